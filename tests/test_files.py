@@ -1,10 +1,11 @@
 import gzip
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from graphbandits.files.table import read_column
+from graphbandits.files.tables import read_table
 
 CLEAN = "day,Café sales,note\n1,36.5,a\n2,1200,b\n3,0,c\n"
 VALUES = [36.5, 1200, 0]
@@ -15,7 +16,9 @@ def read(tmp_path):
     def read(content, name="Café sales", decimal=None, suffix=".csv"):
         path = tmp_path / f"demand{suffix}"
         path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_column(path, name, decimal)
+        table = read_table(path, [name] if name else [], decimal=decimal)
+        values = table.numbers(name or table.names[0]).tolist()
+        return SimpleNamespace(values=values, remarks=table.remarks)
 
     return read
 
@@ -111,4 +114,4 @@ def test_any_way_of_writing_cents(tmp_path_factory, cents, marks):
     written = [f"{amount / 100:,.2f}".translate(str.maketrans(",.", marks)) for amount in cents]
     path = tmp_path_factory.mktemp("cents") / "file.csv"
     path.write_text("\n".join(["x;y", *[f"{text};a" for text in written]]))
-    assert read_column(path, "x").values == [amount / 100 for amount in cents]
+    assert read_table(path, ["x"]).numbers("x").tolist() == [amount / 100 for amount in cents]

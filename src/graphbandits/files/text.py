@@ -21,11 +21,23 @@ _BLOCK = 2**24
 def text_of(path: Path) -> str:
     if path.suffix.lower() in (".xlsx", ".xls", ".ods", ".parquet"):
         raise ValueError("only text tables can be read; save it as CSV")
+    return decode(bytes_of(path))
+
+
+def bytes_of(path: Path) -> bytes:
     with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
         blocks = iter(lambda: file.read(_BLOCK), b"")  # One read would reserve the whole limit.
         content = b"".join(islice(blocks, MOST_BYTES // _BLOCK + 1))
-    if len(content) > MOST_BYTES:
+    require_size(len(content))
+    return content
+
+
+def require_size(size: int) -> None:
+    if size > MOST_BYTES:
         raise ValueError(f"it is larger than the limit of {MOST_BYTES:,} bytes")
+
+
+def decode(content: bytes) -> str:
     decoded = charset_normalizer.from_bytes(
         content, cp_isolation=["utf_8", "utf_16", "cp1252"]
     ).best()

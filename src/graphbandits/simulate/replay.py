@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from graphbandits.envs.replay import Replay
-from graphbandits.files.table import Column, read_column
+from graphbandits.files.tables import Table, read_table
 from graphbandits.learners import UCBN, Auto, Exp3, Exp3IX, Learner, Thompson, ThompsonN
 from graphbandits.problems.stock import Stock
 from graphbandits.report.replay import Findings, finding
@@ -39,26 +39,30 @@ def replay_stock(
     runs: int = 20,
     seed: int = 0,
 ) -> tuple[Findings, Results]:
-    demand = read_column(path, column, decimal)
-    _require_demand(demand, path)
+    table = read_table(path, [column] if column else [], decimal=decimal)
+    if not column and len(table.names) > 1:
+        raise ValueError(f"{path}: say which column to read with --column: {table.names}")
+    name = table.name(column or table.names[0])
+    demand = table.numbers(name).tolist()
+    _require_demand(demand, table, name)
     stock = Stock([0, 1] if levels is None else levels, price, cost, salvage)
     if levels is None:
         served = (stock.price - stock.cost) / (stock.price - stock.salvage)
-        stock = Stock(default_levels(demand.values, served), price, cost, salvage)
-    env = Replay(stock, demand.values)
+        stock = Stock(default_levels(demand, served), price, cost, salvage)
+    env = Replay(stock, demand)
     results = compare(LEARNERS, env, runs=runs, seed=seed)
     summary = results.summary()
     fixed = [stock.rules.payoff(arm, env.values).sum() for arm in range(len(stock.levels))]  # type: ignore[arg-type]
     winner, runner_up = summary.sort_values("regret", kind="stable")["learner"][:2]
-    remarks = list(demand.remarks)
+    remarks = list(table.remarks)
     if levels is None:
-        reach = "reach" if stock.levels[-1] >= max(demand.values) else "stop short of"
+        reach = "reach" if stock.levels[-1] >= max(demand) else "stop short of"
         remarks.append(
             f"The levels {reach} the largest demand in the file; --levels sets your own."
         )
     found = {
-        "column": demand.name,
-        "rounds": len(demand.values),
+        "column": name,
+        "rounds": len(demand),
         "price": stock.price,
         "cost": stock.cost,
         "salvage": stock.salvage,
@@ -96,12 +100,13 @@ def default_levels(demand: Sequence[float], served: float = 0.0) -> list[float]:
     return [round(step * digit * 10**power, -power) for step in range(steps + 1)]
 
 
-def _require_demand(demand: Column, path: str | os.PathLike[str]) -> None:
-    for line, value in zip(demand.lines, demand.values):
+def _require_demand(demand: list[float], table: Table, name: str) -> None:
+    path = table.path
+    for line, value in zip(table.lines, demand):
         if value < 0:
             raise ValueError(f"{path}: line {line} has {value:g}, but demand cannot be negative")
-    if not any(demand.values):
-        raise ValueError(f"{path}: column {demand.name!r} is zero throughout")
+    if not any(demand):
+        raise ValueError(f"{path}: column {name!r} is zero throughout")
 
 
 def _interval(profit: float, low: float, high: float) -> dict[str, Any]:

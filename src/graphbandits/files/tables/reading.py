@@ -1,0 +1,51 @@
+"""From a path to a table."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from graphbandits.files.numbers import MARKS
+from graphbandits.files.tables.arff import is_arff, read_arff
+from graphbandits.files.tables.column import Grid
+from graphbandits.files.tables.delimited import read_delimited
+from graphbandits.files.tables.header import place_of
+from graphbandits.files.tables.parquet import read_parquet
+from graphbandits.files.tables.table import Table
+from graphbandits.files.tables.tidying import data_rows
+from graphbandits.files.tables.workbook import read_workbook
+from graphbandits.files.text import bytes_of, decode, errors_naming
+
+
+def read_table(
+    path: str | os.PathLike[str],
+    columns: Sequence[str],
+    *,
+    decimal: str | None = None,
+    sheet: str | None = None,
+    day_first: bool | None = None,
+) -> Table:
+    """The rows under the header that holds all of `columns`. Any other column can be read too."""
+    if isinstance(columns, str):
+        raise TypeError(f"columns must be a list of names, such as [{columns!r}]")
+    with errors_naming(path):
+        if decimal not in (None, *MARKS):
+            raise ValueError(f"--decimal must be . or , and not {decimal!r}")
+        grid = _grid_of(bytes_of(Path(path)), columns, sheet)
+        grid.decimal = grid.decimal or decimal
+        names = [column.name for column in grid.columns]
+        rows, remarks = data_rows(grid, [grid.columns[place_of(name, names)] for name in columns])
+        if not len(rows):
+            raise ValueError("there are no rows under the header")
+        return Table(path, remarks, grid, rows, day_first)
+
+
+def _grid_of(content: bytes, columns: Sequence[str], sheet: str | None) -> Grid:
+    """The first bytes tell the format, since exports often have the wrong ending."""
+    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        return read_workbook(content, columns, sheet)
+    if sheet is not None:
+        raise ValueError("it is not a workbook, so --sheet does not apply")
+    if content.startswith(b"PAR1\x15") or content[:4] == content[-4:] == b"PAR1":
+        return read_parquet(content)
+    text = decode(content)
+    return read_arff(text) if is_arff(text) else read_delimited(text, columns)

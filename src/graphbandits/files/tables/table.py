@@ -1,0 +1,123 @@
+"""The rows of a user's file, whose columns are read as they are asked for."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from graphbandits.core.arrays import Bools, Floats, Ints
+from graphbandits.core.validate import listed
+from graphbandits.files.tables.column import Column, Grid
+from graphbandits.files.tables.conditions import meeting, parse_condition
+from graphbandits.files.tables.dates import Dates, read_dates
+from graphbandits.files.tables.flags import read_flags
+from graphbandits.files.tables.header import place_of
+from graphbandits.files.tables.labels import read_labels
+from graphbandits.files.tables.numeric import are_numbers, numbers_or_nan, require_numbers
+from graphbandits.files.tables.strings import is_empty
+from graphbandits.files.text import errors_naming
+
+Labels = tuple[Ints, tuple[str, ...]]
+"""Each row's place among the labels, and the labels in order of first appearance."""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Table:
+    """Made by `read_table`. Every error is a ValueError that starts with the path."""
+
+    path: str | os.PathLike[str]
+    remarks: list[str]
+    """Sentences on what was left out, to tell the user."""
+    _grid: Grid
+    _rows: Ints
+    _day_first: bool | None
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self._grid.columns if column.name)
+
+    @property
+    def lines(self) -> Ints:
+        """The line, or the row of a sheet or a Parquet file, that each row came from."""
+        return self._grid.columns[0].lines[self._rows]
+
+    def name(self, column: str) -> str:
+        """As the file spells it."""
+        with errors_naming(self.path):
+            return self._column(column).name
+
+    def numbers(self, column: str, *, blank: float | None = None) -> Floats:
+        """An empty or NA-like cell is `blank` if that is given, and otherwise an error."""
+        with errors_naming(self.path):
+            cells = self._column(column)
+            values = numbers_or_nan(cells, self._rows, self._grid)
+            unread = self._rows[np.isnan(values)]
+            if blank is not None:
+                values[np.isnan(values)] = blank
+                unread = unread[~cells.gaps(unread)]
+            require_numbers(cells, unread, self._grid)
+            return values
+
+    def labels(self, column: str) -> Labels:
+        """An empty cell is an error, since it may stand for the label above it."""
+        with errors_naming(self.path):
+            cells = self._column(column)
+            for row in self._rows[is_empty(cells.text)[self._rows]][:1]:
+                raise ValueError(f"{cells.quoted(row)}, where a label is needed")
+            return read_labels(cells, self._rows)
+
+    def flags(self, column: str) -> Bools:
+        with errors_naming(self.path):
+            return read_flags(self._column(column), self._rows)
+
+    def dates(self, column: str) -> Dates:
+        """To the second. A time with a zone becomes UTC."""
+        with errors_naming(self.path):
+            return read_dates(self._column(column), self._rows, self._day_first)
+
+    def feature(self, column: str) -> Floats | Labels:
+        """Numbers with NaN for gaps if the column is numeric, or else labels with -1 for gaps."""
+        with errors_naming(self.path):
+            cells = self._column(column)
+            if not are_numbers(cells, self._rows):
+                filled = ~cells.gaps(self._rows)
+                codes = np.full(len(self), -1)
+                codes[filled], labels = read_labels(cells, self._rows[filled])
+                return codes, labels
+        return self.numbers(column, blank=np.nan)
+
+    def where(self, conditions: Sequence[str]) -> Self:
+        """The rows that meet every condition, such as "store!=3" or "date>=2017-01-01"."""
+        if not conditions:
+            return self
+        rows, gaps = self._rows, 0
+        with errors_naming(self.path):
+            # Equalities go first, so that the rows which they drop need not be readable.
+            for text in sorted(conditions, key=lambda text: parse_condition(text).is_ordering):
+                condition = parse_condition(text)
+                cells = self._column(condition.column)
+                meets = meeting(condition, cells, rows, self._grid, self._day_first)
+                if not meets.any():
+                    raise ValueError(
+                        f"no row is left by the filter {text!r}; column {cells.name!r} holds "
+                        f"{listed(read_labels(cells, rows)[1], most=20)}"
+                    )
+                gaps += int(cells.gaps(rows[~meets]).sum())
+                rows = rows[meets]
+        remark = (
+            f"The filter {' and '.join(conditions)} dropped "
+            f"{len(self) - len(rows):,} of {len(self):,} rows"
+        ) + (f", {gaps:,} of them with no value to compare." if gaps else ".")
+        return replace(self, _rows=rows, remarks=[*self.remarks, remark])
+
+    def take(self, rows: Ints) -> Self:
+        return replace(self, _rows=self._rows[rows], remarks=list(self.remarks))
+
+    def _column(self, name: str) -> Column:
+        columns = self._grid.columns
+        return columns[place_of(name, [column.name for column in columns])]

@@ -1,0 +1,128 @@
+"""Telling a row that sums up other rows from a row of data that is merely named like one."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from graphbandits.core.arrays import Bools, Ints
+from graphbandits.files.numbers import MARKS
+from graphbandits.files.tables.column import Column
+from graphbandits.files.tables.strings import distinct, found_in, is_empty, joined, matching
+
+_SUMS = (
+    r"(?:grand |sub[- ]?|zwischen)?(?:totals?|totale|totaal|sum|summe|somme|gesamt\w*|insgesamt)"
+)
+_WORDS = rf"(?:{_SUMS}|ergebnis|average|avg|mean|median|durchschnitt|mittelwert|moyenne)"
+SUMMARY = rf"(?i)^{_WORDS}\b|^[^'].* {_WORDS}:?$"
+_BARE_SUM = rf"(?i)^{_SUMS} ?:?$"
+_SAMPLE = 200
+_FEWEST_TERMS = 5  # Fewer small values may add up by chance.
+
+
+def find_totals(columns: Sequence[Column], rows: Ints, wanted: Sequence[Column]) -> Ints:
+    """The places in `rows` of totals and means. Those that cannot be confirmed are an error."""
+    is_total = np.zeros(len(rows), np.bool_)
+    doubtful: list[tuple[int, Column]] = []
+    named = [(column, places) for column in columns if len(places := _named(column, rows))]
+    is_named = np.zeros(len(rows), np.bool_)
+    for _, places in named:
+        is_named[places] = True
+    for column, places in named:
+        if _add_up(columns, rows, places, 2 if _are_bare(column, rows[places]).all() else 4):
+            is_total[places] = True
+            continue
+        likely = places[_look_like_totals(columns, column, rows, places, is_named, wanted)]
+        is_total[likely] = True
+        doubtful += [(place, column) for place in likely.tolist()]
+    data = np.flatnonzero(~is_total)
+    foot = data[-1] if len(data) else -1
+    for column in {column for place, column in doubtful if place < foot}:
+        places = np.array([place for place, each in doubtful if each is column and place < foot])
+        if not _add_up(columns, rows, places, 2):
+            raise ValueError(
+                f"line {column.lines[rows[places[0]]]} is a total or mean in the middle of the "
+                "rows; remove it, or put an apostrophe before the word if it is a name"
+            )
+    return np.flatnonzero(is_total)
+
+
+def find_unlabelled_totals(columns: Sequence[Column], rows: Ints) -> Ints:
+    """Sums in rows whose first cell is empty, or a last row that holds nothing but sums."""
+    last = np.array([len(rows) - 1])
+    unlabelled = np.flatnonzero(is_empty(columns[0].text)[rows])
+    for places in (unlabelled, np.intersect1d(unlabelled, last)):
+        if len(places) and _add_up(columns, rows, places, _FEWEST_TERMS):
+            return places
+    filled = (column for column in columns if not is_empty(column.at(rows[last]))[0])
+    is_sum = all(_add_up([column], rows, last, _FEWEST_TERMS) for column in filled)
+    return last if is_sum else last[:0]
+
+
+def holds_figures(column: Column, rows: Ints) -> bool:
+    """Whether its cells are numbers or dates, judged by the first of them."""
+    text = column.at(rows[:_SAMPLE])
+    figures = matching(text, r"^[-+$€£]?\d[^\pL]*(T[\d:.+Z-]+)?$")
+    return bool(figures.any() and (figures | is_empty(text)).all())
+
+
+def _named(column: Column, rows: Ints) -> Ints:
+    content = joined(column.text)
+    if np.frombuffer(content, np.uint8).max(initial=0) < ord("A"):
+        return rows[:0]
+    if not found_in(content, f"(?i){_WORDS}"):
+        return rows[:0]
+    codes, spellings = distinct(column.at(rows))
+    return np.flatnonzero(matching(spellings, SUMMARY)[codes])
+
+
+def _are_bare(column: Column, rows: Ints) -> Bools:
+    return matching(column.at(rows), _BARE_SUM)
+
+
+def _look_like_totals(
+    columns: Sequence[Column],
+    column: Column,
+    rows: Ints,
+    places: Ints,
+    is_named: Bools,
+    wanted: Sequence[Column],
+) -> Bools:
+    """Total Wine is a shop, unless it stands among dates or lacks what every other row has."""
+    own, others = rows[places], rows[~is_named]
+    leads, lacks = np.ones(len(own), np.bool_), np.zeros(len(own), np.bool_)
+    for each in columns[: columns.index(column)]:
+        leads &= is_empty(each.at(own))
+    for each in columns if len(others) else ():
+        if not is_empty(each.text)[others].any():
+            lacks |= is_empty(each.at(own))
+    codes, _ = distinct(column.at(own))
+    is_once = np.bincount(codes)[codes] == 1
+    is_last = places > np.flatnonzero(~is_named).max(initial=-1)
+    starts = matching(column.at(own), rf"(?i)^{_WORDS}\b")
+    is_odd = lacks | holds_figures(column, others) | (is_last & is_once & starts)
+    is_bare = _are_bare(column, own) & (leads | lacks | (column in wanted)) & bool(len(others))
+    likely: Bools = (leads & is_odd) | is_bare
+    return likely
+
+
+def _add_up(columns: Sequence[Column], rows: Ints, places: Ints, fewest_terms: int) -> bool:
+    """Whether, in some column, each of these rows sums the rows since the last, or all above."""
+    for values in _readings(columns, rows, places):
+        terms = np.nan_to_num(values)
+        terms[places] = 0
+        above = np.cumsum(terms)[places]
+        since = np.diff(above, prepend=0)
+        sums = values[places]
+        fits = np.isclose(sums, since, 1e-9, 1e-9) | np.isclose(sums, above, 1e-9, 1e-9)
+        has_terms = np.count_nonzero(terms[: places[-1]]) >= max(fewest_terms, len(places) + 1)
+        if fits.all() and has_terms and sums.any():
+            return True
+    return False
+
+
+def _readings(columns: Sequence[Column], rows: Ints, places: Ints) -> Iterator[np.ndarray]:
+    for column in columns:
+        probe = Column("", column.at(rows[places[:1]]), places[:1])
+        for mark in MARKS if b"," in (text := joined(column.text)) or b"." in text else MARKS[:1]:
+            if not np.isnan(probe.amounts(mark).values[0]):
+                yield column.amounts(mark).values[rows]

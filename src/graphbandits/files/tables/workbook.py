@@ -1,0 +1,86 @@
+"""Excel and OpenDocument workbooks."""
+
+import io
+import re
+import zipfile
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum
+
+from graphbandits.core.validate import listed
+from graphbandits.files.tables.column import Column, Grid
+from graphbandits.files.tables.header import ROWS_SEARCHED, Row, find_header, require_shape
+from graphbandits.files.text import folded, require_size
+
+_EXTENT = re.compile(rb'<dimension ref="(?:\w+:)?([A-Z]{1,3})(\d{1,7})"')
+Sheet = list[list[Any]]
+
+
+def read_workbook(content: bytes, wanted: Sequence[str], sheet: str | None) -> Grid:
+    try:
+        if content.startswith(b"PK"):
+            _require_unzipped_size(content)
+        sheets = _sheets(CalamineWorkbook.from_filelike(io.BytesIO(content)), sheet)
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise ValueError(f"it cannot be read as a workbook ({error})") from None
+    headers, faults = {}, {}
+    for name, rows in sheets.items():
+        try:
+            headers[name] = find_header(_first_rows(rows), wanted)
+        except ValueError as error:
+            faults[name] = f"in sheet {name!r}, {error}"
+    if not headers:
+        raise ValueError("; ".join(faults.values()) or "it is empty")
+    if len(headers) > 1:
+        raise ValueError(
+            f"the table may be in sheets {listed(headers, 30)}; say which with --sheet"
+        )
+    ((name, header),) = headers.items()
+    body = sheets[name][header.line :]
+    lines = header.line + 1 + np.arange(len(body))
+    columns = []
+    for at, title in enumerate(header.names):
+        cells = [row[at] for row in body]
+        stored = np.array([cell if type(cell) in (int, float) else np.nan for cell in cells], float)
+        columns.append(Column(title, pa.array(map(_spelled, cells), pa.string()), lines, stored))
+    titles = [row.names for row in _first_rows(sheets[name][: header.line - 1])]
+    return Grid(columns, header.line, titles)
+
+
+def _require_unzipped_size(content: bytes) -> None:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        require_size(sum(part.file_size for part in archive.infolist()))
+        for name in archive.namelist():
+            if name.startswith("xl/worksheets/"):
+                # One stray cell far away makes Calamine reserve every cell up to it.
+                with archive.open(name) as part:
+                    for letters, rows in _EXTENT.findall(part.read(4096)):
+                        places = enumerate(reversed(letters))
+                        require_shape(int(rows), sum(26**at * (code - 64) for at, code in places))
+
+
+def _sheets(book: CalamineWorkbook, chosen: str | None) -> dict[str, Sheet]:
+    names = [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
+    fitting = [name for name in names if chosen is None or folded(name) == folded(chosen)]
+    if not fitting:
+        raise ValueError(f"no sheet is named {chosen!r}; --sheet takes {listed(names, 30)}")
+    sheets = {
+        name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        for name in ([chosen] if chosen in fitting else fitting)
+    }
+    return {name: rows for name, rows in sheets.items() if rows}
+
+
+def _first_rows(sheet: Sheet) -> list[Row]:
+    rows = (Row(line, list(map(_spelled, cells))) for line, cells in enumerate(sheet, 1))
+    return list(islice((row for row in rows if row.width), ROWS_SEARCHED))
+
+
+def _spelled(cell: object) -> str:
+    if isinstance(cell, float):
+        return str(int(cell)) if cell.is_integer() else repr(cell)
+    return str(cell)
