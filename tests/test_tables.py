@@ -219,6 +219,8 @@ def test_bad_filters(read, condition, cause):
         "k,x\na,1\na,2\na Total,3\nb,4\nb,5\nb Total,9\nGrand Total,12\n",
         "d,k,x\n1,a,1\n1,b,2\n1,Total,3\n2,a,4\n2,b,5\n2,Total,9\n",
         "d,x\n1,1\n2,2\n3,4\n4,5\n\nTotal,12\nAverage,3\n\nSource: the till\n",
+        parquet(k=["a", "b", "c", "d", "Total"], x=[1, 2, 4, 5, 12], tags=[[1]] * 5),
+        "k,x\nMon,1\nTue,2\nWed,4\nThu,5\nAverage per day,3\n",
         "Page\nd,x\n1,1\n2,2\nPage\nd,x\n3,4\n4,5\n",
     ],
 )

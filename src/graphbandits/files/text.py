@@ -6,7 +6,7 @@ import os
 import unicodedata
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 
@@ -38,6 +38,10 @@ def require_size(size: int) -> None:
 
 
 def decode(content: bytes) -> str:
+    # Valid UTF-8 is never an accident, but the detector may prefer cp1252 if it has many signs.
+    with suppress(UnicodeDecodeError):
+        if b"\0" not in content:
+            return content.decode("utf-8-sig")
     decoded = charset_normalizer.from_bytes(
         content, cp_isolation=["utf_8", "utf_16", "cp1252"]
     ).best()

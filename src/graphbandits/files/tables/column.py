@@ -36,6 +36,10 @@ class Column:
         except pa.ArrowException:
             raise ValueError(f"column {self.name!r} holds {cells.type}, not plain cells") from None
 
+    @property
+    def is_text(self) -> bool:
+        return self.cells.type in (pa.string(), pa.large_string())
+
     def at(self, rows: Ints) -> Strings:
         return self.text.take(rows)
 

@@ -28,9 +28,8 @@ def data_rows(grid: Grid, wanted: Sequence[Column]) -> tuple[Ints, list[str]]:
         elif len(rows):
             remarks.append(f"Lines {listed(lines[rows].tolist())} {many} and were left out.")
 
-    if not grid.header_line:  # Parquet has no blank lines: a null is a missing value.
-        return np.flatnonzero(keep), []
-    blank = _rows_reading(columns, [])
+    # Parquet has no lines to be blank: a null is a missing value.
+    blank = _rows_reading(columns, []) if grid.header_line else lines[:0]
     keep[blank] = False
     if grid.laid_out:
         again = _rows_reading(columns, [column.name for column in columns])
@@ -39,8 +38,8 @@ def data_rows(grid: Grid, wanted: Sequence[Column]) -> tuple[Ints, list[str]]:
         leave_out(again, "repeats the header", "repeat the header")
         notes = _notes(columns, np.flatnonzero(keep))
         leave_out(notes, "is a note", "are notes")
-    if grid.laid_out and len(rows := np.flatnonzero(keep)):
-        totals = rows[find_totals(columns, rows, wanted)]
+    if len(rows := np.flatnonzero(keep)):
+        totals = rows[find_totals(columns, rows, wanted, grid.laid_out)]
         leave_out(totals, "is a total or mean", "are totals or means")
     if grid.laid_out and len(rows := np.flatnonzero(keep)):
         totals = rows[find_unlabelled_totals(columns, rows)]

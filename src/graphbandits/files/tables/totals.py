@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from graphbandits.core.arrays import Bools, Ints
+from graphbandits.core.arrays import Bools, Floats, Ints
 from graphbandits.files.numbers import MARKS
 from graphbandits.files.tables.column import Column
 from graphbandits.files.tables.strings import distinct, found_in, is_empty, joined, matching
@@ -19,24 +19,27 @@ _SAMPLE = 200
 _FEWEST_TERMS = 5  # Fewer small values may add up by chance.
 
 
-def find_totals(columns: Sequence[Column], rows: Ints, wanted: Sequence[Column]) -> Ints:
-    """The places in `rows` of totals and means. Those that cannot be confirmed are an error."""
+def find_totals(
+    columns: Sequence[Column], rows: Ints, wanted: Sequence[Column], by_looks: bool
+) -> Ints:
+    """The places in `rows` of totals and means.
+
+    They are known by adding up or, if `by_looks`, by how they are laid out. One in the middle
+    that only looks the part is an error.
+    """
     is_total = np.zeros(len(rows), np.bool_)
     doubtful: list[tuple[int, Column]] = []
     named = [(column, places) for column in columns if len(places := _named(column, rows))]
-    is_named = np.zeros(len(rows), np.bool_)
-    for _, places in named:
-        is_named[places] = True
     for column, places in named:
         if _add_up(columns, rows, places, 2 if _are_bare(column, rows[places]).all() else 4):
             is_total[places] = True
-            continue
-        likely = places[_look_like_totals(columns, column, rows, places, is_named, wanted)]
-        is_total[likely] = True
-        doubtful += [(place, column) for place in likely.tolist()]
+        elif by_looks:
+            likely = places[_look_like_totals(columns, column, rows, places, wanted)]
+            is_total[likely] = True
+            doubtful += [(place, column) for place in likely.tolist()]
     data = np.flatnonzero(~is_total)
     foot = data[-1] if len(data) else -1
-    for column in {column for place, column in doubtful if place < foot}:
+    for column in dict.fromkeys(column for place, column in doubtful if place < foot):
         places = np.array([place for place, each in doubtful if each is column and place < foot])
         if not _add_up(columns, rows, places, 2):
             raise ValueError(
@@ -66,6 +69,8 @@ def holds_figures(column: Column, rows: Ints) -> bool:
 
 
 def _named(column: Column, rows: Ints) -> Ints:
+    if not column.is_text:
+        return rows[:0]
     content = joined(column.text)
     if np.frombuffer(content, np.uint8).max(initial=0) < ord("A"):
         return rows[:0]
@@ -84,11 +89,10 @@ def _look_like_totals(
     column: Column,
     rows: Ints,
     places: Ints,
-    is_named: Bools,
     wanted: Sequence[Column],
 ) -> Bools:
     """Total Wine is a shop, unless it stands among dates or lacks what every other row has."""
-    own, others = rows[places], rows[~is_named]
+    own, others = rows[places], np.delete(rows, places)
     leads, lacks = np.ones(len(own), np.bool_), np.zeros(len(own), np.bool_)
     for each in columns[: columns.index(column)]:
         leads &= is_empty(each.at(own))
@@ -97,8 +101,11 @@ def _look_like_totals(
             lacks |= is_empty(each.at(own))
     codes, _ = distinct(column.at(own))
     is_once = np.bincount(codes)[codes] == 1
-    is_last = places > np.flatnonzero(~is_named).max(initial=-1)
+    is_last = own > others.max(initial=-1)
     starts = matching(column.at(own), rf"(?i)^{_WORDS}\b")
+    for each in columns:  # A date or a name beside the word makes it a row of data.
+        if each is not column:
+            starts &= ~matching(each.at(own), r"\pL{4}|\d[-/.]\d\d?[-/.]\d")
     is_odd = lacks | holds_figures(column, others) | (is_last & is_once & starts)
     is_bare = _are_bare(column, own) & (leads | lacks | (column in wanted)) & bool(len(others))
     likely: Bools = (leads & is_odd) | is_bare
@@ -120,8 +127,11 @@ def _add_up(columns: Sequence[Column], rows: Ints, places: Ints, fewest_terms: i
     return False
 
 
-def _readings(columns: Sequence[Column], rows: Ints, places: Ints) -> Iterator[np.ndarray]:
+def _readings(columns: Sequence[Column], rows: Ints, places: Ints) -> Iterator[Floats]:
     for column in columns:
+        if not column.is_text:
+            yield from () if column.stored is None else [column.stored[rows]]
+            continue
         probe = Column("", column.at(rows[places[:1]]), places[:1])
         for mark in MARKS if b"," in (text := joined(column.text)) or b"." in text else MARKS[:1]:
             if not np.isnan(probe.amounts(mark).values[0]):

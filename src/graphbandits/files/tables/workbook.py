@@ -24,7 +24,8 @@ def read_workbook(content: bytes, wanted: Sequence[str], sheet: str | None) -> G
     try:
         if content.startswith(b"PK"):
             _require_unzipped_size(content)
-        sheets = _sheets(CalamineWorkbook.from_filelike(io.BytesIO(content)), sheet)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
+        sheets = _sheets(book, sheet)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(f"it cannot be read as a workbook ({error})") from None
     headers, faults = {}, {}
