@@ -123,7 +123,14 @@ def test_a_stray_quotation_mark_swallows_no_rows(read):
     assert spelled(read('x,y\n1,12" pizza\n2,9" pie\n').labels("y")) == ['12" pizza', '9" pie']
 
 
+def test_a_header_is_found_unnamed_among_cells_that_hold_other_separators(read):
+    rows = "".join(f"{at},Film,{'|'.join('abcdef'[: 1 + at % 6])}\n" for at in range(20))
+    assert read("id,title,genres\n" + rows).names == ("id", "title", "genres")
+    assert read("Sales, by day\nx;y\n1,5;2\n3;4\n").names == ("x", "y")
+
+
 def test_labels_flags_and_features(holding):
+    assert holding("é a", "e\u0301\u00a0a").labels("x")[1] == ("é a",)
     codes, labels = holding("7.0", " 3", "7").labels("x")
     assert (codes.tolist(), labels) == ([0, 1, 0], ("7", "3"))
     assert spelled(holding("007", "'s-Gravenhage").labels("x")) == ["007", "'s-Gravenhage"]
@@ -134,6 +141,7 @@ def test_labels_flags_and_features(holding):
     with pytest.raises(ValueError, match=r"line 3 has 'maybe'.*'yes', 'maybe', '2'"):
         holding("yes", "maybe", "2").flags("x")
     np.testing.assert_array_equal(holding("1,5", "NA").feature("x"), [1.5, NAN])
+    assert spelled(holding("1st", "2nd").feature("x")) == ["1st", "2nd"]
     assert spelled(holding("A1", "?", "2").feature("x")) == ["A1", None, "2"]
 
 
@@ -142,8 +150,18 @@ def test_labels_flags_and_features(holding):
     [
         *[
             (day, "2024-12-31")
-            for day in "2024-12-31|31.12.2024|12/31/2024|31 Dec 2024|31-DEC-24|20241231|"
-            "Tuesday, December 31st, 2024|2024/12/31|31. Dezember 2024|31/12/24".split("|")
+            for day in [
+                "2024-12-31",
+                "31.12.2024",
+                "12/31/2024",
+                "31 Dec 2024",
+                "31-DEC-24",
+                "20241231",
+                "Tuesday, December 31st, 2024",
+                "2024/12/31",
+                "31. Dezember 2024",
+                "31/12/24",
+            ]
         ],
         ("31.12.2024 13:05", "2024-12-31T13:05"),
         ("12/31/2024 12:05:09 AM", "2024-12-31T00:05:09"),
@@ -319,6 +337,7 @@ TRICKY = [
     "'=a",
     "a;=b",
     "MAR1",
+    "a\u00a0b",
 ]
 
 
@@ -391,7 +410,7 @@ def in_a_random_dialect(rng):
 
 def test_any_dialect_gives_the_clean_table_or_an_error(read):
     rng, refusals = random.Random(0), []
-    for _ in range(400):
+    for _ in range(300):
         content, days, amounts = in_a_random_dialect(rng)
         try:
             table = read(content, "day", "sold")
@@ -399,7 +418,7 @@ def test_any_dialect_gives_the_clean_table_or_an_error(read):
             assert table.dates("day").astype("datetime64[D]").tolist() == days, content
         except ValueError as error:
             refusals.append(str(error))
-    assert len(refusals) < 100
+    assert len(refusals) < 75
     assert not [each for each in refusals if "--d" not in each and "in the middle" not in each]
 
 

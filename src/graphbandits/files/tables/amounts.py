@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 
 from graphbandits.core.arrays import Floats, Ints
 from graphbandits.files.numbers import PATTERNS, THOUSANDS
-from graphbandits.files.tables.strings import Strings, distinct, is_empty, joined, matching
+from graphbandits.files.tables.strings import LETTERS, Strings, distinct, is_empty, joined, matching
 
 CURRENCY = (
     r"(?:[A-Z]{0,2}[$€£¥₹₩₽₺₪₫฿]|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|NZD|SEK|NOK|DKK|PLN|CZK|BRL"
@@ -18,8 +18,8 @@ CURRENCY = (
 _SPACE = "[ \u00a0\u202f]*"
 _DRESSED = (
     rf"^(?P<open>\(?)(?P<sign>[-−]?)(?P<before>{CURRENCY}?){_SPACE}"
-    r"(?P<number>[-+−]?[.,]?\d(?:[^\pL]*\d)?)"
-    rf"{_SPACE}(?P<after>(?:{CURRENCY}|%|[\pL°][\pL/²³]{{0,11}}\.?)?)(?P<close>\)?)$"
+    rf"(?P<number>[-+−]?[.,]?\d(?:[^{LETTERS}]*\d)?)"
+    rf"{_SPACE}(?P<after>(?:{CURRENCY}|%|[{LETTERS}°][{LETTERS}/²³]*\.?)?)(?P<close>\)?)$"
 )
 _MULTIPLES = r"^(?:[kKMBeE]|(?i:bn|mn|mio|mrd|tsd|thousand|million|billion)\.?)$"
 

@@ -53,6 +53,7 @@ def find_header(rows: Sequence[Row], wanted: Sequence[str]) -> Row:
         fitting = [row for row, count in zip(rows, counts) if count == most]
     else:
         fitting = [row for row in rows if _may_be_header(row, rows)]
+        fitting = [row for row in fitting if _heads_its_like(row, rows)] or fitting
     if not fitting:
         raise ValueError("it has no header; add a first row that names each column")
     header = max(fitting, key=lambda row: (row.width, -row.line))
@@ -68,6 +69,13 @@ def _may_be_header(row: Row, rows: Sequence[Row]) -> bool:
     alike = [each for each in rows if each.separator == row.separator and each.line < row.line]
     is_split = any(each.line == row.line and each.width > row.width for each in rows)
     return not is_split and not any(each.width >= row.width and not each.is_wordy for each in alike)
+
+
+def _heads_its_like(row: Row, rows: Sequence[Row]) -> bool:
+    """Whether most rows below have as many cells, as they do under the right separator."""
+    below = [each for each in rows if each.separator == row.separator and each.line > row.line]
+    alike = [len(each.cells) == len(row.cells) for each in below]
+    return row.width > 1 and sum(alike) > 0.8 * len(alike) > 0 and len(below) >= row.line / 2
 
 
 def _key(name: str) -> str:

@@ -1,6 +1,7 @@
 """A column as labels, and labels that stay text when a spreadsheet opens them."""
 
 import re
+import unicodedata
 
 import numpy as np
 import pyarrow.compute as pc
@@ -16,7 +17,7 @@ _CONVERTED = re.compile(rf"(?:true|false|(?:{'|'.join(MONTHS)})[-./ ]*\d.*)$|sep
 # A spreadsheet set to another separator cuts the cell there, whatever the quotation marks.
 _INNER_FORMULA = re.compile(r"([;\t\r\n][ \"]*)('*[-=+@])")
 _INNER_GUARD = re.compile(r"([;\t\r\n][ \"]*)'('*[-=+@])")
-_SUMMARY = re.compile(SUMMARY)
+_SUMMARY = re.compile(SUMMARY, re.ASCII)
 
 
 def guarded(label: str, header: str | None = None) -> str:
@@ -25,16 +26,21 @@ def guarded(label: str, header: str | None = None) -> str:
     if label[-1:].isspace() or label.endswith("'"):
         return f"'{text}'"
     is_special = _CONVERTED.match(label) or (header is not None and _SUMMARY.search(label))
-    is_plain = _HARMLESS.fullmatch(label) and not is_special and text == label != header
+    is_plain = _HARMLESS.fullmatch(label) and not is_special and text == _evened(label) != header
     return label if is_plain else f"'{text}"
 
 
 def unguarded(text: str, header: str | None = None) -> str:
     """Undoes `guarded` and nothing else, so 's-Hertogenbosch keeps its apostrophe."""
     if not text.startswith("'"):
-        return text
+        return text if text.isascii() else _evened(text)
     label = _INNER_GUARD.sub(r"\1\2", text[1:].removesuffix("'"))
     return label if guarded(label, header) == text else text
+
+
+def _evened(text: str) -> str:
+    """One spelling for labels that look the same."""
+    return unicodedata.normalize("NFC", text).replace("\u00a0", " ")
 
 
 def read_labels(column: Column, rows: Ints) -> tuple[Ints, tuple[str, ...]]:

@@ -18,8 +18,9 @@ def numbers_or_nan(column: Column, rows: Ints, grid: Grid) -> Floats:
     """NaN where a cell is no number under either mark; an error where its value is in doubt."""
     amounts = column.amounts(grid.decimal or _decimal_mark(column, rows, grid))
     values = amounts.values[rows]
-    if len(amounts.unit_names) > 1:
-        _require_one_unit(column, rows[~np.isnan(values)], amounts)
+    if len(units := _units(rows[~np.isnan(values)], amounts)) > 1:
+        first, second = map(column.quoted, sorted(units.values())[:2])
+        raise ValueError(f"{first} and {second}; write every number in the same unit")
     return values
 
 
@@ -30,10 +31,13 @@ def require_numbers(column: Column, unread: Ints, grid: Grid) -> None:
 
 
 def are_numbers(column: Column, rows: Ints) -> bool:
-    """Whether every cell but the gaps is a number under one mark or the other."""
+    """Whether every cell but the gaps is a number under either mark. 1a and 2b are not."""
     for mark in MARKS:
-        rows = rows[np.isnan(column.amounts(mark).values[rows])]
-        rows = rows[~column.gaps(rows)]
+        amounts = column.amounts(mark)
+        unread = np.isnan(amounts.values[rows])
+        if len(_units(rows[~unread], amounts)) > 1:
+            return False
+        rows = rows[unread][~column.gaps(rows[unread])]
         if not len(rows):
             return True
     return False
@@ -83,11 +87,12 @@ def _mark_of_file(grid: Grid) -> str | None:
     return usual if shown == {usual} else None
 
 
-def _require_one_unit(column: Column, rows: Ints, amounts: Amounts) -> None:
+def _units(rows: Ints, amounts: Amounts) -> dict[str, int]:
+    """The first row in each unit."""
+    if len(amounts.unit_names) == 1:
+        return {}
     codes, firsts = np.unique(amounts.units[rows], return_index=True)
     units = {amounts.unit_names[code]: row for code, row in zip(codes, rows[firsts])}
     if any(re.fullmatch(CURRENCY, unit) for unit in units):
         units.pop("", None)  # A bare 5 among dollars is $5, but among kilograms it may be grams.
-    if len(units) > 1:
-        first, second = map(column.quoted, sorted(units.values())[:2])
-        raise ValueError(f"{first} and {second}; write every number in the same unit")
+    return units

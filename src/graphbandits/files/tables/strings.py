@@ -11,6 +11,9 @@ from graphbandits.core.arrays import Bools, Ints
 Strings: TypeAlias = Any
 """A `pyarrow.StringArray` without nulls."""
 
+LETTERS = "A-Za-zµÀ-ÖØ-öø-ۿぁ-힣"
+"""For a character class. RE2 takes milliseconds to compile its own class of all letters."""
+
 
 def marked(flags: Any) -> Bools:
     return np.asarray(flags.to_numpy(zero_copy_only=False), dtype=np.bool_)

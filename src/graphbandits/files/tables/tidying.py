@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from graphbandits.core.arrays import Ints
 from graphbandits.core.validate import listed
 from graphbandits.files.tables.column import Column, Grid
-from graphbandits.files.tables.strings import joined, marked, matching
+from graphbandits.files.tables.strings import LETTERS, joined, marked, matching
 from graphbandits.files.tables.totals import find_totals, find_unlabelled_totals, holds_figures
 
 _MOST_NOTES = 10
@@ -69,7 +69,7 @@ def _rows_reading(columns: Sequence[Column], cells: Sequence[str]) -> Ints:
 def _notes(columns: Sequence[Column], rows: Ints) -> Ints:
     """Last rows with words in the first cell alone, under figures or set off by a blank line."""
     tail = rows[1:][-_MOST_NOTES:]
-    is_note = matching(columns[0].at(tail), r"^\D.*\pL{2}|^\d+ (rows|records)\b")
+    is_note = matching(columns[0].at(tail), rf"^\D.*[{LETTERS}]{{2}}|^\d+ (rows|records)\b")
     for column in columns[1:]:
         is_note &= ~matching(column.at(tail), r"^[-+$€£]?\d")
     notes = tail[np.flatnonzero(~is_note).max(initial=-1) + 1 :]

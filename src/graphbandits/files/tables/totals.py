@@ -6,6 +6,7 @@ import numpy as np
 
 from graphbandits.core.arrays import Bools, Floats, Ints
 from graphbandits.files.numbers import MARKS
+from graphbandits.files.tables.amounts import read_amounts
 from graphbandits.files.tables.column import Column
 from graphbandits.files.tables.strings import distinct, found_in, is_empty, joined, matching
 
@@ -64,7 +65,7 @@ def find_unlabelled_totals(columns: Sequence[Column], rows: Ints) -> Ints:
 def holds_figures(column: Column, rows: Ints) -> bool:
     """Whether its cells are numbers or dates, judged by the first of them."""
     text = column.at(rows[:_SAMPLE])
-    figures = matching(text, r"^[-+$€£]?\d[^\pL]*(T[\d:.+Z-]+)?$")
+    figures = matching(text, r"^[-+$€£]?\d[^A-Za-z]*(T[\d:.+Z-]+)?$")
     return bool(figures.any() and (figures | is_empty(text)).all())
 
 
@@ -105,7 +106,9 @@ def _look_like_totals(
     starts = matching(column.at(own), rf"(?i)^{_WORDS}\b")
     for each in columns:  # A date or a name beside the word makes it a row of data.
         if each is not column:
-            starts &= ~matching(each.at(own), r"\pL{4}|\d[-/.]\d\d?[-/.]\d")
+            beside = each.at(own)
+            point, comma = (np.isnan(read_amounts(beside, mark).values) for mark in MARKS)
+            starts &= is_empty(beside) | ~(point & comma)
     is_odd = lacks | holds_figures(column, others) | (is_last & is_once & starts)
     is_bare = _are_bare(column, own) & (leads | lacks | (column in wanted)) & bool(len(others))
     likely: Bools = (leads & is_odd) | is_bare
@@ -132,7 +135,6 @@ def _readings(columns: Sequence[Column], rows: Ints, places: Ints) -> Iterator[F
         if not column.is_text:
             yield from () if column.stored is None else [column.stored[rows]]
             continue
-        probe = Column("", column.at(rows[places[:1]]), places[:1])
         for mark in MARKS if b"," in (text := joined(column.text)) or b"." in text else MARKS[:1]:
-            if not np.isnan(probe.amounts(mark).values[0]):
+            if not np.isnan(read_amounts(column.at(rows[places[:1]]), mark).values[0]):
                 yield column.amounts(mark).values[rows]

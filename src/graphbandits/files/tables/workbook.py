@@ -24,7 +24,7 @@ def read_workbook(content: bytes, wanted: Sequence[str], sheet: str | None) -> G
     try:
         if content.startswith(b"PK"):
             _require_unzipped_size(content)
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = _sheets(book, sheet)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(f"it cannot be read as a workbook ({error})") from None
@@ -70,7 +70,7 @@ def _sheets(book: CalamineWorkbook, chosen: str | None) -> dict[str, Sheet]:
     if not fitting:
         raise ValueError(f"no sheet is named {chosen!r}; --sheet takes {listed(names, 30)}")
     sheets = {
-        name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
         for name in ([chosen] if chosen in fitting else fitting)
     }
     return {name: rows for name, rows in sheets.items() if rows}
