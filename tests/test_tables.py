@@ -104,6 +104,11 @@ def test_what_is_not_plainly_a_number_is_refused(holding, cells):
         holding(*cells).numbers("x", blank=0)
 
 
+def test_windows_text_that_is_mostly_signs(read):
+    content = "x|y\n$1|café\n" + "$54\u00a0023,5|$\n" * 3
+    assert read(content.encode("cp1252"), "x").numbers("x").tolist() == [1] + [54023.5] * 3
+
+
 def test_other_rows_and_columns_settle_the_decimal_mark(read):
     assert read("k|x\na|1.332\nb|2,5\n").where(["k=a"]).numbers("x").tolist() == [1332]
     assert read("x;y\n1.332;2,5\n").numbers("x").tolist() == [1332]

@@ -43,7 +43,9 @@ def decode(content: bytes) -> str:
         if b"\0" not in content:
             return content.decode("utf-8-sig")
     decoded = charset_normalizer.from_bytes(
-        content, cp_isolation=["utf_8", "utf_16", "cp1252"]
+        content,
+        cp_isolation=["utf_8", "utf_16", "cp1252"],
+        threshold=1,  # A table is messier than the prose that the default expects.
     ).best()
     if decoded is None:
         raise ValueError("it is not text in UTF-8, UTF-16 or Windows-1252")

@@ -59,9 +59,9 @@ def meeting(
     for value in [whole] if folded(whole) in keys else map(_unquoted, condition.value.split("|")):
         key = folded(value)
         if is_truth and key in _TRUTHS:
-            equal |= np.array([flag_of(each) == flag_of(key) for each in keys])[codes]
+            equal |= np.array([flag_of(each) == flag_of(key) for each in keys], np.bool_)[codes]
             continue
-        equal |= np.array([each == key for each in keys])[codes]
+        equal |= np.array([each == key for each in keys], np.bool_)[codes]
         if is_number(value) and len(value) < 16:  # Longer ones are codes that floats would merge.
             if any(map(is_number, labels)) or key not in keys:
                 equal |= numbers_or_nan(column, rows, grid) == _typed_number(value, grid.decimal)
