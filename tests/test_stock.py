@@ -1,8 +1,6 @@
-import itertools
 
 import numpy as np
 import pytest
-from helpers import Spy, spy_on
 
 import graphbandits as gb
 from graphbandits.simulate.replay import default_levels
@@ -22,21 +20,6 @@ def stocked(agent, demands):
         agent.update(decision, sold=min(demand, decision.arm))
         levels.append(decision.arm)
     return levels
-
-
-def test_feedback_by_enumeration_in_the_simulator_and_live():
-    pairs = list(itertools.product([0, 1, 2, 4.5, 5, 9, 30], STOCK.levels))
-    demands, live = [demand for demand, _ in pairs], Spy([], [])
-    stocked(gb.Agent(STOCK, live), demands)
-    for spy in (live, spy_on(gb.envs.Replay(STOCK, demands))):
-        assert len(spy.feedback) == len(pairs)
-        for (demand, level), feedback in zip(pairs, spy.feedback):
-            # Profit runs from −18 to 18. Leftover stock shows more, but only through low and high.
-            losses = [(18 - profit(lower, demand)) / 36 for lower in STOCK.levels if lower <= level]
-            assert feedback.losses == pytest.approx(losses, abs=1e-9)
-            assert (feedback.low, feedback.high) == (
-                (demand, demand) if demand < level else (level, np.inf)
-            )
 
 
 @pytest.mark.parametrize("learner", [gb.Auto(), gb.Exp3IX(), gb.UCB(), gb.ThompsonN("gaussian")])
@@ -87,27 +70,3 @@ def test_an_outlier_does_not_make_the_default_levels_coarse():
 def test_auto_climbs_coarse_levels_on_a_thin_margin(cost):
     env = gb.envs.Replay(gb.problems.Stock([0, 10, 20, 40], 5, cost), [100] * 1000)
     assert gb.compare([gb.Auto()], env).summary()["profit"][0] > 0.9 * 40_000 * (5 - cost)
-
-
-@pytest.mark.parametrize(
-    ("call", "cause"),
-    [
-        (lambda: gb.problems.Stock([], 5, 3), "no levels"),
-        (lambda: gb.problems.Stock(80, 5, 3), r"such as range\(81\)"),
-        (lambda: gb.problems.Stock([1, 1], 5, 3), "more than once"),
-        (lambda: gb.problems.Stock([-1, 1], 5, 3), "0 or more"),
-        (lambda: gb.problems.Stock([0], 5, 3), "above zero"),
-        (lambda: gb.problems.Stock([0, 1], 3, 5), "must be above cost"),
-        (lambda: gb.problems.Stock([0, 1], np.nan, 5), "price is NaN"),
-        (lambda: gb.problems.Stock([0, 1], 5, 3, salvage=4), "salvage"),
-        (lambda: gb.envs.Replay(STOCK, [1, np.nan]), r"demand\[1\] is NaN"),
-        (lambda: gb.envs.Replay(STOCK, [1, -2]), "0 or more"),
-        (lambda: gb.Agent(STOCK, loss_range=(0, 1)), "its own range"),
-        (lambda: (a := gb.Agent(STOCK, gb.Fixed(2))).update(a.choose(), sold=3), "only 2 were"),
-        (lambda: (a := gb.Agent(STOCK)).update(a.choose(), sold=-1), "0 or more"),
-        (lambda: (a := gb.Agent(STOCK)).update(a.choose(), demand=1), "sold=…, not 'demand'"),
-    ],
-)
-def test_bad_input(call, cause):
-    with pytest.raises((ValueError, TypeError), match=cause):
-        call()

@@ -46,6 +46,9 @@ def _essentials_lacking(needs: Needs, setting: Setting) -> Iterator[str]:
         yield "needs the graph before it acts, and this one is shown afterwards"
     elif needs.fixed_graph and not isinstance(setting.graph, Graph):
         yield "needs one fixed graph, and this one changes"
+    if needs.problems and not isinstance(setting.problem, needs.problems):
+        kinds = " or ".join(kind.__name__ for kind in needs.problems)
+        yield f"plays only the problem {kinds}"
     if needs.horizon and setting.horizon is None:
         yield "needs a horizon"
 
@@ -64,7 +67,10 @@ def _assumptions_unmet(needs: Needs, setting: Setting, has_range: bool) -> Itera
         yield "needs a strongly observable graph, and this one is weakly observable"
     if graph.weights and graph.weights not in needs.weights and _meets_weights(needs, graph):
         yield f"has no estimator for edges with weights={graph.weights!r}"
-    if needs.loss_range and not has_range:
+    if needs.loss_range and not has_range and setting.problem and setting.problem.terms:
+        term = setting.problem.terms[0]
+        yield f"needs a range for each open term: create the problem with {term}=(lowest, highest)"
+    elif needs.loss_range and not has_range:
         yield "needs a loss range, and these losses have none"
 
 

@@ -51,7 +51,7 @@ class Room(NamedTuple):
 
 def new_desk(arms: int, room: Room, rng: Rng, slots: int = 1) -> Desk:
     """A desk that shows no graph."""
-    bounds = zeros((slots, 2))
+    bounds = zeros((slots, 4))
     bounds.fill(math.nan)
     return Desk(
         t=zeros(1, np.int64),
@@ -110,6 +110,8 @@ def update(state: State, desk: Desk) -> int:
         desk.weights[slot][:observed],
         desk.bounds[slot, 0],
         desk.bounds[slot, 1],
+        desk.bounds[slot, 2],
+        desk.bounds[slot, 3],
     )
     state.update(feedback)
     return DONE

@@ -114,6 +114,7 @@ def numba_type(shape: Shape) -> Any:
     if shape[2] is not None:
         # A class for this shape alone keeps Numba from reusing code with old constants in it.
         kind = type(kind.__name__, (kind,), {"__module__": kind.__module__})
-    elif kind is not tuple:
+    # Numba takes an empty tuple for no receiver at all, and would call its methods without it.
+    if kind is not tuple and (shape[2] is None or not fields):
         return InPlace(kind, fields)
     return numba.types.BaseTuple.from_types(fields, kind)

@@ -20,6 +20,7 @@ class Turn(NamedTuple):
     graph: Edges
     """This round's graph if it is fixed or shown first. Otherwise `graph.shown()` is false."""
     context: Floats
+    """The features, as core/contexts.py writes them, and then a problem's open terms."""
     notes: Floats
     """Room for what the update will need from now. It comes back with this decision's feedback."""
     parts: Indices
@@ -57,7 +58,10 @@ class Feedback(NamedTuple):
     """On a weighted graph, the weight of the edge behind each observation. Otherwise empty."""
     low: float
     high: float
-    """For a problem, the hidden value lies between `low` and `high`. Otherwise both are NaN."""
+    """A problem's hidden value lies from `low` to `high`, both included. Otherwise both are NaN."""
+    second_low: float
+    second_high: float
+    """The same for a second hidden value, such as an auction's second bid."""
 
 
 class State(Protocol):

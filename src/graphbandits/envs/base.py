@@ -7,9 +7,9 @@ import numpy as np
 
 from graphbandits.core.arrays import Floats, zeros
 from graphbandits.core.calls import Call
+from graphbandits.core.contexts import context_table
 from graphbandits.core.desk import Desk
 from graphbandits.core.scale import checked_range
-from graphbandits.core.validate import number_array
 from graphbandits.envs import steps
 from graphbandits.envs.steps import World
 from graphbandits.graphs.base import FeedbackGraph
@@ -82,7 +82,7 @@ class Environment(ABC):
         advances, reacts = hasattr(losses, "advance"), hasattr(losses, "react")
         return Steps(
             advance=Call(steps.advance, losses, world, desk.t) if advances else None,
-            show=None if self.contexts is None else Call(steps.show_context, self.contexts, desk),
+            show=self._show(desk),
             respond=Call(steps.respond, losses, world, desk),
             censor=None,
             score=self._score(losses, world, desk, scoring),
@@ -92,6 +92,9 @@ class Environment(ABC):
     def reacts(self, losses: Any) -> bool:
         """Whether losses depend on the learner's actions."""
         return hasattr(losses, "react")
+
+    def _show(self, desk: Desk) -> Call | None:
+        return None if self.contexts is None else Call(steps.show_context, self.contexts, desk)
 
     def _score(self, losses: Any, world: World, desk: Desk, scoring: Scoring) -> Call | None:
         if scoring.on_means:
@@ -107,7 +110,7 @@ class Environment(ABC):
 
     def _set_contexts(self, contexts: Any) -> None:
         if contexts is not None:
-            self.contexts = number_array("contexts", contexts, 2)
+            self.contexts = context_table(contexts)
             if len(self.contexts) != self.length:
                 raise ValueError(f"contexts has {len(self.contexts)} rows for {self.length} rounds")
 

@@ -1,54 +1,127 @@
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphbandits.core.arrays import Floats
+from graphbandits.core.arrays import Floats, read_only
 from graphbandits.core.calls import DONE, Call
 from graphbandits.core.desk import Desk
 from graphbandits.core.rng import Rng
+from graphbandits.core.scale import scale_for
 from graphbandits.envs.base import Environment, Scoring, Steps
-from graphbandits.envs.steps import World
-from graphbandits.problems.base import Problem, Rules
+from graphbandits.envs.steps import PAID, World
+from graphbandits.problems.hidden import Book, ValueProblem
 
 
 class History(NamedTuple):
-    rules: Rules
-    values: Floats
+    book: Book
+    lowest: Floats
+    highest: Floats
+    """Each round's hidden values lie between these."""
+    contexts: Floats
+
+    def payoff(self, t: int, action: float, best_case: bool) -> float:
+        """Where the value is not known exactly, the least or the most that the action earned."""
+        context, total = self.contexts[t - 1], 0.0
+        for place in range(self.lowest.shape[1]):
+            low, high = self.lowest[t - 1, place], self.highest[t - 1, place]
+            earned = self.book.rules.payoff(action, low, context, place)
+            if low < high:
+                for value in (min(max(action, low), high), high):
+                    other = self.book.rules.payoff(action, value, context, place)
+                    earned = max(earned, other) if best_case else min(earned, other)
+            total += earned
+        return total
 
     def loss(self, t: int, arm: int, rng: Rng) -> float:
-        return -float(self.rules.payoff(arm, self.values[t - 1]))
+        return -self.payoff(t, self.book.amounts[arm], False)
 
 
 class Replay(Environment):
     """A problem played through a history of its hidden value, such as each day's true demand.
 
-    A learner sees only what its own action would have shown of each value. `contexts` has a row
-    of numbers for each round.
+    A learner sees only what its own action would have shown of each value.
+
+    Args:
+        contexts: Each round's features: a frame, an array, or a list of dicts.
+        cut_off: True for each round whose value is only known to be this or more, such as a day
+            that sold out. Learners then see no more than the log does, and payoffs are the least
+            that the log allows.
+        terms: A column for each term that the problem leaves open, such as a bid's `value=`.
     """
 
-    problem: Problem
+    problem: ValueProblem
     is_random = False
 
-    def __init__(self, problem: Problem, values: Any, contexts: Any = None) -> None:
-        if not isinstance(problem, Problem):
+    def __init__(
+        self,
+        problem: ValueProblem,
+        values: Any,
+        contexts: Any = None,
+        *,
+        cut_off: Any = None,
+        **terms: Any,
+    ) -> None:
+        if not isinstance(problem, ValueProblem):
             raise TypeError(
-                f"problem must come from gb.problems, not be a {type(problem).__name__}"
+                f"problem must be one with a hidden value, such as gb.problems.Stock(…), "
+                f"not a {type(problem).__name__}"
             )
         super().__init__(problem.graph, problem.loss_range)
-        self.problem, self.values = problem, problem.checked_values(values)
-        self.length = len(self.values)
+        self.problem, lowest = problem, problem.checked_values(values)
+        self.length = rounds = len(lowest)
         self._set_contexts(contexts)
+        columns = [np.zeros((rounds, 0)) if self.contexts is None else self.contexts]
+        for name, term in zip(problem.terms, problem.checked_terms(terms)):
+            if np.ndim(term) and len(term) != rounds:
+                raise ValueError(f"{name} has {len(term)} rows for {rounds} rounds")
+            columns.append(np.broadcast_to(term, rounds)[:, np.newaxis])
+        table = read_only(np.ascontiguousarray(np.hstack(columns)))
+        self.contexts = table if table.size else None
+        lowest, highest = problem.cut_off(lowest, _checked_flags(cut_off, rounds))
+        self.history = History(problem.book, read_only(lowest), read_only(highest), table)
 
     def start(self, rng: np.random.Generator) -> History:
-        return History(self.problem.rules, self.values)
+        return self.history
 
     def steps(self, losses: Any, world: World, desk: Desk, scoring: Scoring) -> Steps:
-        plain = super().steps(losses, world, desk, scoring)
-        return plain._replace(censor=Call(_censor, losses, desk))
+        if desk.arms.size and not self.answers_every_action:
+            raise ValueError(
+                "this log is cut off, so it lacks losses that a learner of losses would be shown; "
+                "use gb.Auto(), gb.KaplanMeier(), gb.GradientRule() or gb.Fixed(…)"
+            )
+        unbounded = world._replace(scale=scale_for(None))
+        return Steps(
+            advance=None,
+            show=self._show(desk),
+            respond=Call(_respond, losses, world, desk),
+            censor=None,
+            score=self._score(losses, unbounded, desk, scoring),
+            react=None,
+        )
+
+    @property
+    def answers_every_action(self) -> bool:
+        history = self.history
+        return not np.any(
+            (history.lowest < history.highest) & (history.lowest < self.problem.cuts[-1])
+        )
 
 
-def _censor(history: History, desk: Desk) -> int:
-    slot = desk.slot[0]
-    low, high = history.rules.bounds(desk.played[slot], history.values[desk.t[0] - 1])
-    desk.bounds[slot, 0], desk.bounds[slot, 1] = low, high
+def _checked_flags(cut_off: Any, rounds: int) -> Any:
+    flags = np.zeros(rounds, np.bool_) if cut_off is None else np.asarray(cut_off)
+    if flags.shape != (rounds,) or not np.isin(flags, (0, 1)).all():
+        raise ValueError(f"cut_off must be True or False for each of the {rounds} rounds")
+    return flags.astype(np.bool_)
+
+
+def _respond(history: History, world: World, desk: Desk) -> int:
+    t, book = desk.t[0], history.book
+    action = book.amounts[desk.played[desk.slot[0]]]
+    earned = history.payoff(t, action, False)
+    if not math.isfinite(earned):
+        raise ValueError("the payoff is not a finite number")
+    world.ledger[PAID] -= earned
+    book.show_bounds(action, history.lowest[t - 1], history.highest[t - 1], desk)
+    book.show_losses(history.lowest[t - 1], world.side_observations, desk)
     return DONE

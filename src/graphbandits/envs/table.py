@@ -22,7 +22,7 @@ class Table(Environment):
     """Losses fixed in advance, with a row for each round and a column for each arm.
 
     Without a `loss_range`, learners are told (0, 1) if that holds every loss, and otherwise the
-    table's own lowest and highest. `contexts` has a row of numbers for each round.
+    table's own lowest and highest. `contexts` has each round's features.
     """
 
     is_random = False

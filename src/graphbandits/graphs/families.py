@@ -7,7 +7,7 @@ import numpy as np
 
 from graphbandits.core.arrays import Ints
 from graphbandits.core.edges import Edges
-from graphbandits.core.validate import MOST_ARMS, whole_number
+from graphbandits.core.validate import MOST_ARMS, true_or_false, whole_number
 from graphbandits.graphs.arms import Labels
 from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.inputs import edges_of
@@ -55,9 +55,12 @@ def broken_clique(k: int) -> Graph:
     return _from_ranges(k, (arm < 2, k), (np.where(arm == 0, 2, 0), k), known)
 
 
-def ordered(k: int) -> Graph:
-    """Arm i reveals every arm j ≤ i, as a stock level reveals the lower ones."""
+def ordered(k: int, upward: bool = False) -> Graph:
+    """Arm i reveals every arm j ≤ i, as a stock level does. If `upward`, j ≥ i, like a bid."""
     arm = _positions(k)
+    if true_or_false("upward", upward):
+        known = Known(arm[:1], arm[::-1].copy(), arm, len(arm) == 1)
+        return _from_ranges(len(arm), (arm, len(arm)), (0, arm + 1), known)
     known = Known(arm[:1], arm, arm, len(arm) == 1)
     return _from_ranges(len(arm), (0, arm + 1), (arm, len(arm)), known)
 

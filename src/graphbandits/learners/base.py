@@ -8,6 +8,7 @@ from graphbandits.core.desk import Room
 from graphbandits.core.protocol import State
 from graphbandits.graphs.base import FeedbackGraph, Weights
 from graphbandits.problems.base import Problem
+from graphbandits.problems.hidden import ValueProblem
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Needs:
     """Each arm reveals itself or is revealed by all the others."""
     fixed_graph: bool = False
     """One graph serves for all rounds, and it reads that graph before the first."""
+    problems: tuple[type[Problem], ...] = ()
+    """If there are any, it plays only these kinds of problem."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Setting:
     horizon: int | None = None
     problem: Problem | None = None
     features: int = 0
-    """The length of each round's context."""
+    """The length of each round's context, with a problem's open terms."""
     parts: int = 0
     """Where an action is a set of arms, the most that it may hold."""
     live: bool = False
@@ -82,9 +85,15 @@ class Learner(ABC):
         """How many numbers each decision may carry to its update, in `turn.notes`."""
         return 0
 
+    def reads_losses(self, setting: Setting) -> bool:
+        """False spares it the losses of a problem whose hidden value is all that it reads."""
+        return True
+
     def room(self, setting: Setting) -> Room:
+        observations = setting.most_revealed if self.needs.side_observations else 1
+        spared = isinstance(setting.problem, ValueProblem) and not self.reads_losses(setting)
         return Room(
-            observations=setting.most_revealed if self.needs.side_observations else 1,
+            observations=0 if spared else observations,
             notes=self.notes(setting),
             features=setting.features,
             parts=setting.parts,

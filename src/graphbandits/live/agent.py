@@ -7,18 +7,19 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Self
 
+import numpy as np
+
 from graphbandits.advice.fit import require_fit
-from graphbandits.core.arrays import Floats
+from graphbandits.core.arrays import Floats, Indices
+from graphbandits.core.contexts import Features
 from graphbandits.core.rng import keys_for, settled_seed
 from graphbandits.core.scale import scale_for
 from graphbandits.core.validate import (
     MOST_ROUNDS,
     listed,
-    number_array,
     true_or_false,
     whole_number,
 )
-from graphbandits.graphs.arms import Labels
 from graphbandits.graphs.base import FeedbackGraph
 from graphbandits.graphs.graph import Graph
 from graphbandits.learners.auto.auto import Auto
@@ -87,7 +88,7 @@ class Agent:
         self.graph = graph
         self.learner = Auto() if learner is None else checked_learner(learner)
         self._check = true_or_false("check", check)
-        self._features = None if features is None else Labels(features, "features")
+        self._features = Features(0 if features is None else features)
         self._units = Units(
             loss_range, reward_range, self.learner.needs.loss_range, true_or_false("clip", clip)
         )
@@ -96,29 +97,34 @@ class Agent:
             horizon = whole_number("horizon", horizon, most=MOST_ROUNDS)
         key = keys_for(settled_seed(seed)).learner
         scale = scale_for(self.problem.loss_range) if self.problem else self._units.scale
-        setting = Setting(
-            graph, horizon, self.problem, len(self._features or ()), live=True, scale=scale.factor
-        )
-        require_fit(self.learner, setting, has_range=True, check=check)
+        terms, parts = (self.problem.terms, self.problem.parts) if self.problem else ((), 0)
+        width = len(self._features) + len(terms)
+        setting = Setting(graph, horizon, self.problem, width, parts, live=True, scale=scale.factor)
+        has_range = not self.problem or self.problem.loss_range is not None
+        require_fit(self.learner, setting, has_range, check)
+        self._scale = scale
         self._seat = Seat(self.learner, setting, started(self.learner, setting), key)
         self._fixed_graph = graph if isinstance(graph, Graph) else None
         self._revealed: dict[int, Revealed] = {}
         self._lock = threading.Lock()
 
-    def choose(self, context: Any = None, *, graph: Graph | None = None) -> Decision:
+    def choose(self, context: Any = None, *, graph: Graph | None = None, **terms: Any) -> Decision:
         """Pick an arm. `graph` is this round's, where it is known before acting."""
         shown = self._fixed_graph if graph is None else self._checked_graph(graph)
         if shown is None and self.graph.shown == "before":
             raise TypeError("this agent is shown each round's graph first: pass graph= to choose")
-        values = None if context is None and not self._features else self._checked_context(context)
+        values = self._checked_context(context, terms)
         with self._lock:
             self._pending.clear_desk(self._seat.desk)
             if values is not None:
                 self._seat.desk.context[0] = values
             played, probability = self._seat.choose(self._pending.issued + 1, shown)
-            number = self._pending.add(Waiting(played, probability, shown))
-        arm = self.graph.labels[played]
-        reveals = None if shown is None else self._revealed_in(shown, played).certain
+            parts = self._seat.desk.parts[0]
+            if len(parts):
+                parts = parts[: np.append(parts, -1).argmin()].copy()
+            number = self._pending.add(Waiting(played, probability, shown, parts))
+        arm = self._action(played, parts)
+        reveals = None if shown is None or len(parts) else self._revealed_in(shown, played).certain
         if math.isnan(probability):
             return Decision(number, arm, reveals, None, "unknown")
         return Decision(number, arm, reveals, probability, "exact")
@@ -136,13 +142,13 @@ class Agent:
             number, waiting = self._find(decision)
             shown = self._graph_for(waiting, graph)
             if self.problem:
-                value = self.problem.value_behind(waiting.played, outcome)
+                seen = self.problem.seen(waiting.played, waiting.parts, outcome)
                 self._pending.put_on_desk(number, self._seat.desk)
-                self._seat.show_value(value)
+                self._seat.show(seen, self._scale)
             else:
                 revealed, losses = self._checked_losses(outcome, waiting.played, shown)
                 self._pending.put_on_desk(number, self._seat.desk)
-                self._seat.show_losses(revealed, losses)
+                self._seat.show_losses(revealed.positions, losses, revealed.weights)
             self._seat.update(number, shown)
             self._pending.remove(number)
 
@@ -170,9 +176,12 @@ class Agent:
     def clipped(self) -> int:
         return self._units.clipped
 
+    def _action(self, played: int, parts: Indices) -> Any:
+        return self.problem.action(played, parts) if self.problem else self.graph.labels[played]
+
     def _find(self, decision: Decision | int) -> tuple[int, Waiting]:
         number, waiting = self._pending.find(decision)
-        chosen = self.graph.labels[waiting.played]
+        chosen = self._action(waiting.played, waiting.parts)
         if isinstance(decision, Decision) and decision.arm != chosen:
             raise ValueError(f"this agent's decision {number} was {chosen!r}, not {decision.arm!r}")
         return number, waiting
@@ -211,20 +220,15 @@ class Agent:
             require_fit(self.learner, replace(self._seat.setting, graph=graph), has_range=True)
         return graph
 
-    def _checked_context(self, context: Any) -> Floats:
-        if not self._features:
-            raise TypeError("a context needs features= when the agent is created")
-        names = self._features.all
-        if context is None:
-            raise TypeError(f"choose needs a context with the features {listed(names)}")
-        if hasattr(context, "keys") and names != tuple(range(len(names))):
-            if set(context.keys()) != set(names):
-                raise ValueError(f"context has {listed(context.keys())}, not {listed(names)}")
-            context = [context[name] for name in names]
-        values = number_array("context", context, 1)
-        if len(values) != len(names):
-            raise ValueError(f"context has {len(values)} values for {len(names)} features")
-        return values
+    def _checked_context(self, context: Any, terms: dict[str, Any]) -> Floats | None:
+        if context is None and not terms and not self._seat.setting.features:
+            return None
+        if terms and not self.problem:
+            raise TypeError(f"a decision on a graph takes no {listed(terms)}")
+        numbers = self.problem.checked_terms(terms) if self.problem else ()
+        if any(map(np.ndim, numbers)):
+            raise TypeError("each term of one decision must be one number")
+        return np.append(self._features.row(context), numbers)
 
     def _checked_losses(
         self, outcome: dict[str, Any], played: int, graph: Graph | None

@@ -4,7 +4,7 @@ from collections import OrderedDict
 from dataclasses import dataclass
 from numbers import Integral
 
-from graphbandits.core.arrays import Floats
+from graphbandits.core.arrays import Floats, Indices
 from graphbandits.core.desk import Desk
 from graphbandits.graphs.graph import Graph
 from graphbandits.live.decision import Decision
@@ -18,6 +18,7 @@ class Waiting:
     probability: float
     graph: Graph | None
     """That round's, if it was known."""
+    parts: Indices
     saved: tuple[Floats, Floats] | None = None
     """Its notes and context, once another decision has needed the desk."""
 
@@ -76,4 +77,6 @@ class Pending:
         assert decision.saved
         notes, desk.context[0] = decision.saved
         desk.notes[0, : len(notes)] = notes
+        desk.parts[0] = -1
+        desk.parts[0, : len(decision.parts)] = decision.parts
         desk.played[0], desk.probability[0] = decision.played, decision.probability

@@ -1,20 +1,21 @@
 """A learner's state at a desk of one slot, driven from Python."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from graphbandits.core import desk as learner_steps
-from graphbandits.core.arrays import Floats, cell
+from graphbandits.core.arrays import zeros
 from graphbandits.core.calls import DONE, Call
-from graphbandits.core.desk import Desk, bad_arm_error, new_desk
+from graphbandits.core.desk import bad_arm_error, new_desk
 from graphbandits.core.edges import NOT_SHOWN
 from graphbandits.core.protocol import State
 from graphbandits.core.rng import new_rng
-from graphbandits.core.scale import Scale, scale_for
+from graphbandits.core.scale import Scale
 from graphbandits.graphs.graph import Graph
 from graphbandits.learners.base import Learner, Setting
-from graphbandits.live.outcomes import Revealed
-from graphbandits.problems.base import Rules
+from graphbandits.problems.base import Seen
+from graphbandits.problems.hidden import ValueProblem, settle
 
 
 class Seat:
@@ -29,13 +30,9 @@ class Seat:
         self._t, self._played, self._observed = desk.t.data, desk.played.data, desk.observed.data
         self._probability, self._arms = desk.probability[0].data, desk.arms[0].data
         self._losses: Any = desk.losses[0].data
-        if problem := setting.problem:
-            self._value = cell()
-            scale = scale_for(problem.loss_range)
-            shown = desk._replace(graph_after=problem.graph.edges)
-            self._settle = Call(
-                _settle, problem.rules, self._value, scale, self._side_observations, shown
-            )
+        if isinstance(problem := setting.problem, ValueProblem):
+            self._values = zeros(problem.depth)
+            self._settle = Call(settle, problem.book, self._values, self._side_observations, desk)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Seat, (self.learner, self.setting, self.state, int(self.desk.rng.state[0]))
@@ -49,8 +46,9 @@ class Seat:
             raise bad_arm_error(self.learner.label, self.desk)
         return self._played[0], self._probability[0]
 
-    def show_losses(self, revealed: Revealed, losses: list[float]) -> None:
-        positions, weights = revealed.positions, revealed.weights
+    def show_losses(
+        self, positions: Sequence[int], losses: Sequence[float], weights: Sequence[float] = ()
+    ) -> None:
         if not self._side_observations:
             n = positions.index(self._played[0]) if self._played[0] in positions else len(losses)
             positions, losses, weights = positions[n : n + 1], losses[n : n + 1], weights[n : n + 1]
@@ -60,10 +58,13 @@ class Seat:
             self.desk.weights[0, : len(positions)] = weights or math.nan
         self._observed[0] = len(positions)
 
-    def show_value(self, value: float) -> None:
-        """For a problem: show what the played arm reveals, given a hidden value that fits."""
-        self._value[0] = value
-        self._settle()
+    def show(self, seen: Seen, scale: Scale) -> None:
+        """The outcome of a problem."""
+        if seen.values:
+            self._values[:] = seen.values
+            self._settle()
+        else:
+            self.show_losses(seen.arms, [scale.apply(loss) for loss in seen.losses])
 
     def update(self, t: int, graph: Graph | None) -> None:
         if graph is not self._graph:
@@ -77,15 +78,3 @@ class Seat:
         self._choose = Call(learner_steps.choose, self.state, desk)
         self._update = Call(learner_steps.update, self.state, desk)
         self._graph = graph
-
-
-def _settle(rules: Rules, value: Floats, scale: Scale, side_observations: bool, desk: Desk) -> int:
-    played, graph, count = desk.played[0], desk.graph_after, 0
-    for arm in graph.targets[graph.out_start[played] : graph.out_stop[played]]:
-        if side_observations or arm == played:
-            desk.arms[0, count] = arm
-            desk.losses[0, count] = scale.apply(-rules.payoff(arm, value[0]))
-            count += 1
-    desk.observed[0] = count
-    desk.bounds[0, 0], desk.bounds[0, 1] = rules.bounds(played, value[0])
-    return DONE

@@ -1,6 +1,23 @@
 """Decisions in the user's own terms. A problem turns a raw outcome into feedback."""
 
+from graphbandits.problems.approve import Approve
 from graphbandits.problems.base import Problem
+from graphbandits.problems.bid import Bid
+from graphbandits.problems.custom import Custom
+from graphbandits.problems.dose import Dose
+from graphbandits.problems.price import Price
+from graphbandits.problems.reserve import Reserve
 from graphbandits.problems.stock import Stock
+from graphbandits.problems.timeout import Timeout
 
-__all__ = ["Problem", "Stock"]
+__all__ = [
+    "Approve",
+    "Bid",
+    "Custom",
+    "Dose",
+    "Price",
+    "Problem",
+    "Reserve",
+    "Stock",
+    "Timeout",
+]

@@ -1,37 +1,61 @@
-"""What the simulator and the agent need from a problem."""
+"""What the simulator and the agent need from any decision that is stated in the user's terms."""
 
 from abc import ABC, abstractmethod
-from typing import Any, Protocol
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
-from graphbandits.core.arrays import Floats
-from graphbandits.graphs.graph import Graph
+from graphbandits.core.arrays import Indices
+from graphbandits.core.validate import listed
+from graphbandits.graphs.base import FeedbackGraph
 
 
-class Rules(Protocol):
-    """A record, so that it compiles. One hidden value a round settles every payoff."""
+class Seen(NamedTuple):
+    """An outcome that has been checked."""
 
-    def payoff(self, arm: Any, value: float) -> Any:
-        """What an arm earns, or each of an array of arms."""
-
-    def bounds(self, arm: int, value: float) -> tuple[float, float]:
-        """The interval that playing the arm shows the hidden value to lie in."""
+    arms: Sequence[int] = ()
+    losses: Sequence[float] = ()
+    """Of those arms, in the user's units."""
+    values: Sequence[float] = ()
+    """Or else, where hidden numbers settle every payoff: any that would give this outcome."""
 
 
 class Problem(ABC):
-    graph: Graph
+    graph: FeedbackGraph
     """The edges that are there whatever the outcome. Counting any others would bias a learner."""
-    rules: Rules
     payoff_name: str
-    payoff_range: tuple[float, float]
+    payoff_range: tuple[float, float] | None
+    terms: tuple[str, ...] = ()
+    """The names of the numbers that come with each decision. They end that decision's context."""
+    parts = 0
+    """Where an action is a set of arms, the most that it may hold."""
 
     @property
-    def loss_range(self) -> tuple[float, float]:
-        return -self.payoff_range[1], -self.payoff_range[0]
+    def loss_range(self) -> tuple[float, float] | None:
+        return self.payoff_range and (-self.payoff_range[1], -self.payoff_range[0])
 
     @abstractmethod
-    def checked_values(self, values: Any) -> Floats:
-        """A history of the hidden value, or an error that says why it cannot be one."""
+    def arguments(self) -> dict[str, Any]:
+        """The keywords that make this problem again: numbers, text, lists, arrays or graphs."""
 
     @abstractmethod
-    def value_behind(self, arm: int, outcome: dict[str, Any]) -> float:
-        """Any hidden value that would have given this outcome, which is checked."""
+    def seen(self, played: int, parts: Indices, outcome: Mapping[str, Any]) -> Seen:
+        """What a user's report of a decision shows, or an error that says why it cannot be one."""
+
+    def action(self, played: int, parts: Indices) -> Any:
+        """A choice as the user knows it."""
+        return self.graph.labels[played]
+
+    def checked_terms(self, given: Mapping[str, Any]) -> Sequence[Any]:
+        """A number, or a column of numbers, for each of `terms`."""
+        if given:
+            raise TypeError(f"{type(self).__name__} takes no {listed(given)} with a decision")
+        return ()
+
+
+def require_outcome(
+    what: str, outcome: Mapping[str, Any], needed: Sequence[str], optional: Sequence[str] = ()
+) -> None:
+    if not set(needed) <= outcome.keys() <= {*needed, *optional}:
+        expected = " and ".join(f"{name}=…" for name in needed) or "nothing"
+        given = f", not {listed(outcome)}" if outcome else ""
+        raise TypeError(f"the outcome of {what} is {expected}{given}")

@@ -1,88 +1,73 @@
 """How much perishable stock to hold, when only sales are seen."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from graphbandits.core.arrays import Floats
-from graphbandits.core.validate import listed, number, number_array
-from graphbandits.graphs.arms import Labels
+from graphbandits.core.validate import number
 from graphbandits.graphs.families import ordered
-from graphbandits.problems.base import Problem
+from graphbandits.problems.base import require_outcome
+from graphbandits.problems.hidden import ValueProblem, rising_actions
+from graphbandits.problems.terms import Declared, Term, Terms
 
 
 class StockRules(NamedTuple):
-    levels: Floats
-    price: float
-    cost: float
-    salvage: float
+    price: Term
+    cost: Term
+    salvage: Term
 
-    def payoff(self, arm: Any, value: float) -> Any:
-        level = self.levels[arm]
-        sold = np.minimum(level, value)
-        return self.price * sold + self.salvage * (level - sold) - self.cost * level
+    def payoff(self, level: float, demand: float, context: Floats, place: int) -> float:
+        sold = min(level, demand)
+        income = self.price.at(context) * sold + self.salvage.at(context) * (level - sold)
+        return income - self.cost.at(context) * level
 
-    def bounds(self, arm: int, value: float) -> tuple[float, float]:
+    def bounds(self, level: float, demand: float) -> tuple[float, float]:
         """Stock left over shows the demand. Selling out shows only that it was no smaller."""
-        level = self.levels[arm]
-        return (value, value) if value < level else (level, math.inf)
+        return (demand, demand) if demand < level else (level, math.inf)
 
 
-class Stock(Problem):
+class Stock(ValueProblem):
     """Pick a stock level each round, and see only what was sold (the newsvendor problem).
 
     Profit is price × sold + salvage × left − cost × level, and what is left does not keep.
-    A level's sales settle the profit of every lower level. Report them to an `Agent` with
-    `update(decision, sold=…)`.
+    A level's sales settle the profit of every lower level. The outcome is `sold=`.
 
     >>> Stock(levels=[0, 10, 20], price=5, cost=3).graph.reveals(10)
     (0, 10)
     """
 
-    payoff_name = "profit"
+    action_name, value_name, payoff_name = "level", "demand", "profit"
     rules: StockRules
 
     def __init__(
-        self, levels: Iterable[float], price: float, cost: float, salvage: float = 0
+        self, levels: Iterable[float], price: Declared, cost: Declared, salvage: Declared = 0
     ) -> None:
-        if not isinstance(levels, Iterable):
-            raise TypeError(f"levels must list the amounts, such as range(81), not {levels!r}")
-        given = Labels(list(levels) if isinstance(levels, set) else levels, "levels").all
-        for level in given:
-            number("a stock level", level, least=0)
-        self.levels = tuple(sorted(given))
-        self.price, self.cost = number("price", price, least=0), number("cost", cost, least=0)
-        self.salvage = number("salvage", salvage)
-        if self.price <= self.cost:
-            raise ValueError(f"price ({price}) must be above cost ({cost}), or no stock pays")
-        if self.salvage > self.cost:
-            raise ValueError(f"salvage ({salvage}) must not be above cost ({cost})")
-        self.graph = ordered(len(self.levels)).with_arms(self.levels)
-        amounts = number_array("levels", self.levels, 1)
-        self.rules = StockRules(amounts, self.price, self.cost, self.salvage)
+        self.levels, amounts = rising_actions("levels", levels)
         if not amounts[-1]:
             raise ValueError("levels must include an amount above zero")
-        # Rounding may put a profit just outside the exact range.
-        slack = 1e-12 * (self.price + abs(self.salvage)) * amounts[-1]
-        worst, best = self.rules.payoff(-1, 0.0), self.rules.payoff(-1, amounts[-1])
-        self.payoff_range = float(worst - slack), float(best + slack)
+        terms = Terms(("salvage",), price=price, cost=cost, salvage=salvage)
+        self.price, self.cost, self.salvage = terms.declared.values()
+        if not {"price", "cost"} & set(terms.varying) and terms["price"] <= terms["cost"]:
+            raise ValueError(f"price ({price}) must be above cost ({cost}), or no stock pays")
+        if not {"salvage", "cost"} & set(terms.varying):
+            self._require_sense(terms.declared)
+        self.cuts = amounts
+        rules = StockRules(terms["price"], terms["cost"], terms["salvage"])
+        self._define(rules, amounts, ordered(len(amounts)).with_arms(self.levels), terms)
 
-    def checked_values(self, values: Any) -> Floats:
-        return number_array("demand", values, 1, least=0)
+    def arguments(self) -> dict[str, Any]:
+        return {"levels": list(self.levels), **self._terms.declared}
 
-    def value_behind(self, arm: int, outcome: dict[str, Any]) -> float:
-        if outcome.keys() != {"sold"}:
-            given = f", not {listed(outcome)}" if outcome else ""
-            raise TypeError(f"the outcome of a stock decision is sold=…{given}")
+    def values_behind(self, action: float, outcome: Mapping[str, Any]) -> Sequence[float]:
+        require_outcome("a stock decision", outcome, ("sold",))
         sold = number("sold", outcome["sold"], least=0)
-        if sold > self.rules.levels[arm]:
-            raise ValueError(f"sold is {sold:g}, but only {self.levels[arm]} were stocked")
-        return sold
+        if sold > action:
+            raise ValueError(f"sold is {sold:g}, but only {action:g} were stocked")
+        return (sold,)
 
-    def __repr__(self) -> str:
-        return (
-            f"Stock({len(self.levels)} levels from {self.levels[0]} to {self.levels[-1]}, "
-            f"price={self.price:g}, cost={self.cost:g}, salvage={self.salvage:g})"
-        )
+    def _require_sense(self, terms: Mapping[str, Any]) -> None:
+        if np.any(terms["salvage"] > terms["cost"]):
+            raise ValueError("salvage must not be above cost, or no amount of stock is too much")

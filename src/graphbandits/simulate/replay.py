@@ -43,12 +43,15 @@ def replay_stock(
     _require_demand(demand, path)
     stock = Stock([0, 1] if levels is None else levels, price, cost, salvage)
     if levels is None:
-        served = (stock.price - stock.cost) / (stock.price - stock.salvage)
+        served = (price - cost) / (price - salvage)
         stock = Stock(default_levels(demand.values, served), price, cost, salvage)
     env = Replay(stock, demand.values)
     results = compare(LEARNERS, env, runs=runs, seed=seed)
     summary = results.summary()
-    fixed = [stock.rules.payoff(arm, env.values).sum() for arm in range(len(stock.levels))]  # type: ignore[arg-type]
+    fixed = [
+        np.sum([env.history.payoff(t + 1, a, False) for t in range(len(demand.values))])
+        for a in stock.amounts
+    ]
     winner, runner_up = summary.sort_values("regret", kind="stable")["learner"][:2]
     remarks = list(demand.remarks)
     if levels is None:

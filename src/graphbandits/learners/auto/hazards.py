@@ -68,7 +68,9 @@ class HazardState(NamedTuple):
 
 
 def new_hazard_state(stock: Stock) -> HazardState:
-    levels = stock.rules.levels
-    break_even = (stock.cost - stock.salvage) / (stock.price - stock.salvage)
+    levels = stock.amounts
+    break_even = (stock.rules.cost.fixed - stock.rules.salvage.fixed) / (
+        stock.rules.price.fixed - stock.rules.salvage.fixed
+    )
     reached, ended, filled = (zeros(len(levels)) for _ in range(3))
     return HazardState(np.concatenate([[0.0], levels]), break_even, reached, ended, filled)

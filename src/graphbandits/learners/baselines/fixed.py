@@ -15,6 +15,9 @@ class Fixed(Learner):
 
     needs = NOTHING
 
+    def reads_losses(self, setting: Setting) -> bool:
+        return False
+
     def start(self, setting: Setting) -> "FixedState":
         return FixedState(setting.graph.labels.position(self.arm))
 

@@ -1,0 +1,81 @@
+"""Which dose to give, when the response says whether it was too low, right or too high."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphbandits.core.arrays import Floats, read_only
+from graphbandits.core.validate import number_array, one_of
+from graphbandits.graphs.arms import Arm, Labels
+from graphbandits.graphs.families import bandit
+from graphbandits.problems.base import require_outcome
+from graphbandits.problems.hidden import ValueProblem, rising_actions
+from graphbandits.problems.terms import Terms
+
+_STEP_TO_RIGHT_DOSE = {"low": 1, "right": 0, "high": -1}
+
+
+class DoseRules(NamedTuple):
+    """Doses and values are positions in the list of doses."""
+
+    def payoff(self, dose: float, right: float, context: Floats, place: int) -> float:
+        return 1.0 if abs(dose - right) < 0.5 else 0.0
+
+    def bounds(self, dose: float, right: float) -> tuple[float, float]:
+        if right == dose:
+            return right, right
+        return (dose + 1.0, math.inf) if right > dose else (-math.inf, dose - 1.0)
+
+
+class Dose(ValueProblem):
+    """Give one of the doses, and earn 1 if it is the right one. Not for clinical use.
+
+    Doses are amounts, or names from the lowest to the highest. The outcome is `response=`: "low" if
+    the dose was too low, "right" or "high". A history lists each patient's right dose. An amount
+    counts as the nearest dose, unless `bands` gives the amount from which each dose after the first
+    is the right one.
+
+    >>> Dose(["low", "medium", "high"]).graph.reveals("medium")
+    ('medium',)
+    """
+
+    action_name, value_name, payoff_name = "dose", "right dose", "successes"
+    shows_values = can_be_cut_off = False
+
+    def __init__(self, doses: Iterable[Arm], bands: Iterable[float] | None = None) -> None:
+        doses = list(doses) if isinstance(doses, Iterable) and not isinstance(doses, str) else doses
+        self._are_named = isinstance(doses, list) and all(isinstance(dose, str) for dose in doses)
+        self.doses = (
+            Labels(doses, "doses").all if self._are_named else rising_actions("doses", doses)[0]
+        )
+        k = len(self.doses)
+        if k < 2:
+            raise ValueError("there must be at least two doses")
+        self.bands = None if bands is None else number_array("bands", list(bands), 1)
+        if self.bands is not None and (
+            len(self.bands) != k - 1 or np.any(np.diff(self.bands) <= 0)
+        ):
+            raise ValueError(f"bands must be {k - 1} rising amounts, one between each two doses")
+        self.cuts = read_only(np.arange(0.5, k - 1, dtype=np.float64))
+        positions = read_only(np.arange(k, dtype=np.float64))
+        self._define(DoseRules(), positions, bandit(k).with_arms(self.doses), Terms())
+
+    def arguments(self) -> dict[str, Any]:
+        bands = None if self.bands is None else self.bands.tolist()
+        return {"doses": list(self.doses), "bands": bands}
+
+    def checked_values(self, values: Any) -> Floats:
+        if self.bands is None and self._are_named:
+            return super().checked_values([self.graph.labels.position(name) for name in values])
+        amounts = number_array(self.value_name, values, 1, least=0)
+        bands = self.bands
+        if bands is None:
+            bands = np.convolve(np.array(self.doses, np.float64), [0.5, 0.5], "valid")
+        return super().checked_values(np.searchsorted(bands, amounts, "right"))
+
+    def values_behind(self, action: float, outcome: Mapping[str, Any]) -> Sequence[float]:
+        require_outcome("a dose", outcome, ("response",))
+        one_of("response", outcome["response"], _STEP_TO_RIGHT_DOSE)
+        return (action + _STEP_TO_RIGHT_DOSE[outcome["response"]],)

@@ -1,0 +1,53 @@
+"""What price to post, when each customer only buys or leaves."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphbandits.core.arrays import Floats
+from graphbandits.graphs.families import bandit
+from graphbandits.problems.base import require_outcome
+from graphbandits.problems.hidden import ValueProblem, rising_actions, yes_or_no
+from graphbandits.problems.terms import Declared, Term, Terms
+
+
+class PriceRules(NamedTuple):
+    cost: Term
+
+    def payoff(self, price: float, worth: float, context: Floats, place: int) -> float:
+        return price - self.cost.at(context) if worth >= price else 0.0
+
+    def bounds(self, price: float, worth: float) -> tuple[float, float]:
+        return (price, math.inf) if worth >= price else (-math.inf, np.nextafter(price, -math.inf))
+
+
+class Price(ValueProblem):
+    """Post a price. A customer who would pay that much buys, which earns price − cost.
+
+    The outcome is `bought=`. A sale settles the lower prices and a refusal the higher ones, but no
+    other price is settled either way, so the graph is a bandit's.
+
+    >>> Price([5, 10, 20], cost=2).graph.reveals(10)
+    (10,)
+    """
+
+    action_name, value_name, payoff_name = "price", "willingness to pay", "profit"
+    shows_values = False
+
+    def __init__(self, prices: Iterable[float], cost: Declared = 0) -> None:
+        self.prices, amounts = rising_actions("prices", prices)
+        terms = Terms(cost=cost)
+        self.cost, self.cuts = terms.declared["cost"], amounts
+        if isinstance(self.cost, float) and amounts[-1] <= self.cost:
+            raise ValueError(f"prices must include one above the cost of {self.cost:g}")
+        graph = bandit(len(amounts)).with_arms(self.prices)
+        self._define(PriceRules(terms["cost"]), amounts, graph, terms)
+
+    def arguments(self) -> dict[str, Any]:
+        return {"prices": list(self.prices), "cost": self.cost}
+
+    def values_behind(self, action: float, outcome: Mapping[str, Any]) -> Sequence[float]:
+        require_outcome("a posted price", outcome, ("bought",))
+        return (action if yes_or_no("bought", outcome["bought"]) else -1.0,)
