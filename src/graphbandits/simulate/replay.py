@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from graphbandits.core.validate import listed
 from graphbandits.envs.replay import Replay
 from graphbandits.files.tables import Table, read_table
 from graphbandits.learners import UCBN, Auto, Exp3, Exp3IX, Learner, Thompson, ThompsonN
@@ -41,18 +42,22 @@ def replay_stock(
 ) -> tuple[Findings, Results]:
     table = read_table(path, [column] if column else [], decimal=decimal)
     if not column and len(table.names) > 1:
-        raise ValueError(f"{path}: say which column to read with --column: {table.names}")
+        names = listed(table.names, most=60)
+        raise ValueError(f"{path}: say which column to read with --column; the columns are {names}")
     name = table.name(column or table.names[0])
     demand = table.numbers(name).tolist()
     _require_demand(demand, table, name)
     stock = Stock([0, 1] if levels is None else levels, price, cost, salvage)
     if levels is None:
-        served = (stock.price - stock.cost) / (stock.price - stock.salvage)
+        served = (price - cost) / (price - salvage)
         stock = Stock(default_levels(demand, served), price, cost, salvage)
     env = Replay(stock, demand)
     results = compare(LEARNERS, env, runs=runs, seed=seed)
     summary = results.summary()
-    fixed = [stock.rules.payoff(arm, env.values).sum() for arm in range(len(stock.levels))]  # type: ignore[arg-type]
+    fixed = [
+        np.sum([env.history.payoff(t + 1, a, False) for t in range(len(demand))])
+        for a in stock.amounts
+    ]
     winner, runner_up = summary.sort_values("regret", kind="stable")["learner"][:2]
     remarks = list(table.remarks)
     if levels is None:
