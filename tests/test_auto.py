@@ -124,7 +124,6 @@ def test_it_says_what_it_is_doing():
     assert f"It last chose {MEANS.argmin()}, which looked best" in steady
     assert "The means drift" in decisions(GRAPH, rng.normal(size=(500, 20)).cumsum(0))[1].explain()
     assert "no two losses differ" in gb.Agent(GRAPH).explain()
-    assert "above 60%" in gb.Agent(gb.problems.Stock([0, 5], 5, 3)).explain()
     assert "Exp3IX" in gb.Agent(GRAPH, gb.Exp3IX()).explain()
 
 

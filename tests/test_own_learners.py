@@ -25,7 +25,8 @@ VARIANTS += [gb.UCBN(index="kl"), gb.UCBN(loss_sd=0.3), gb.ThompsonN(loss_sd=0.3
 @pytest.mark.parametrize("learner", BUILT_IN + VARIANTS, ids=lambda learner: learner.label)
 def test_every_built_in_learner_conforms(learner):
     cases = gb.check_learner(learner, learns=not isinstance(learner, gb.Uniform | gb.Fixed))
-    assert {"full information, with a horizon", "full information, without a horizon"} <= set(cases)
+    expected = {"full information, with a horizon", "full information, without a horizon"}
+    assert ({"stock"} if learner.needs.problems else expected) <= set(cases)
 
 
 @dataclass(frozen=True)

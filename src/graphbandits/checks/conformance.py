@@ -14,15 +14,17 @@ from graphbandits.advice.fit import MismatchError, require_fit
 from graphbandits.core.arrays import Floats
 from graphbandits.core.layout import changeable_arrays
 from graphbandits.core.protocol import Feedback, State, Turn
-from graphbandits.envs import Bernoulli, Table
+from graphbandits.envs import Bernoulli, Environment, Replay, Table
 from graphbandits.graphs import FeedbackGraph, Graph
 from graphbandits.learners.base import Learner, Setting, checked_learner
 from graphbandits.live.agent import Agent
 from graphbandits.live.decision import Decision
+from graphbandits.problems import Stock
 from graphbandits.simulate.compare import compare
 
 _ROUNDS = 120
 _DRAWS = 300
+_DEMAND = np.random.default_rng(0).poisson(4, 50_000).astype(np.float64)
 
 
 class Case(NamedTuple):
@@ -31,9 +33,19 @@ class Case(NamedTuple):
     rounds: list[Graph]
     """The graph of each round, repeating."""
     horizon: int | None
+    stock: Stock | None = None
+
+    @property
+    def env(self) -> Environment:
+        return (
+            Replay(self.stock, _DEMAND[:_ROUNDS]) if self.stock else Table(self.losses, self.graph)
+        )
 
     @property
     def losses(self) -> Floats:
+        if self.stock:
+            levels = self.stock.amounts
+            return np.asarray(3 * levels - 5 * np.minimum.outer(_DEMAND[:_ROUNDS], levels))
         shape = (_ROUNDS, len(self.graph))
         return np.random.default_rng(0).random(shape) * np.linspace(0.5, 1, shape[1])
 
@@ -52,7 +64,7 @@ def check_learner(learner: Learner, learns: bool = True) -> list[str]:
       or else in 50,000.
     """
     learner = checked_learner(learner)
-    cases = [case for case in _cases() if _fits(learner, case)]
+    cases = [case for case in _cases(bool(learner.needs.problems)) if _fits(learner, case)]
     if not cases:
         raise AssertionError(f"{learner.label} fits none of the cases; check its needs")
     for case in cases:
@@ -65,7 +77,10 @@ def check_learner(learner: Learner, learns: bool = True) -> list[str]:
     return [case.name for case in cases]
 
 
-def _cases() -> Iterator[Case]:
+def _cases(for_problems: bool) -> Iterator[Case]:
+    if for_problems:
+        stock = Stock(range(12), price=5, cost=3)
+        yield Case("stock", stock.graph, [stock.graph], None, stock)
     fixed = {
         "one arm": graphs.full(1),
         "a bandit": graphs.bandit(5),
@@ -89,7 +104,7 @@ def _cases() -> Iterator[Case]:
 
 def _fits(learner: Learner, case: Case) -> bool:
     try:
-        require_fit(learner, Setting(case.graph, case.horizon), has_range=True)
+        require_fit(learner, Setting(case.graph, case.horizon, case.stock), has_range=True)
     except MismatchError:
         return False
     return True
@@ -105,7 +120,7 @@ class _Driver:
 
     def __init__(self, learner: Learner, case: Case) -> None:
         self.case, self.losses = case, case.losses
-        self.agent = Agent(case.graph, learner, seed=1, horizon=case.horizon)
+        self.agent = Agent(case.stock or case.graph, learner, seed=1, horizon=case.horizon)
         self.decisions: list[Decision] = []
 
     def choose(self) -> Decision:
@@ -115,6 +130,9 @@ class _Driver:
         return self.decisions[-1]
 
     def answer(self, decision: Decision) -> None:
+        if self.case.stock:
+            self.agent.update(decision, sold=min(decision.arm, _DEMAND[decision.id - 1]))
+            return
         graph = self.graph_of(decision.id)
         losses = {arm: self.losses[decision.id - 1, arm] for arm in graph.reveals(decision.arm)}
         self.agent.update(
@@ -145,6 +163,9 @@ class _Wrapped(Learner):
 
     def start(self, setting: Setting) -> State:
         return self.wrap(self.learner.start(setting))
+
+    def reads_losses(self, setting: Setting) -> bool:
+        return self.learner.reads_losses(setting)
 
     def notes(self, setting: Setting) -> int:
         return self.learner.notes(setting)
@@ -206,7 +227,7 @@ def _draws_as_it_reports(learner: Learner, case: Case) -> None:
 
 
 def _is_the_same_live(learner: Learner, case: Case) -> None:
-    env = Table(case.losses, case.graph)
+    env = case.env
     for delay in (0, 3):
         simulated = compare(
             learner,
@@ -243,10 +264,14 @@ def _learns(learner: Learner, case: Case) -> None:
     arms = len(case.graph)
     if arms == 1:
         return
-    env = Bernoulli([0.9] * (arms - 1) + [0.1], case.graph)
+    env: Environment = Bernoulli([0.9] * (arms - 1) + [0.1], case.graph)
+    gap = 0.8 * (1 - 1 / arms)
+    if case.stock:
+        env, means = Replay(case.stock, _DEMAND), case.losses.mean(axis=0)
+        gap = means.mean() - means.min()
     for rounds in (5000, 50_000):  # Some published learners explore for thousands of rounds.
         results = compare(learner, env, rounds, 5, tell_horizon=bool(case.horizon), progress=False)
-        regret, uniform = results.regret[0, :, -1].mean(), 0.8 * rounds * (1 - 1 / arms)
+        regret, uniform = results.regret[0, :, -1].mean(), gap * rounds
         if regret < uniform / 2:
             return
     raise AssertionError(f"its regret is {regret:.0f}, and uniform play's {uniform:.0f}")

@@ -11,3 +11,12 @@ def picture(text: str) -> Path:
     if not path.parent.is_dir():
         raise argparse.ArgumentTypeError(f"there is no folder {path.parent}")
     return path
+
+
+def add_table_options(parser: argparse.ArgumentParser) -> None:
+    """`decimal`, `sheet` and `day_first`, as `read_table` takes them."""
+    add = parser.add_argument_group("if the file is unclear").add_argument
+    add("--decimal", choices=(".", ","), metavar="MARK", help="its decimal mark")
+    add("--sheet", help="the sheet of a workbook")
+    add("--day-first", action="store_const", const=True, help="01/02 is 1 February")
+    add("--month-first", action="store_const", const=False, dest="day_first", help="2 January")

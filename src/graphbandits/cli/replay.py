@@ -2,93 +2,101 @@
 
 import argparse
 import json
-from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Any
 
-from graphbandits.cli.options import picture
+from graphbandits.cli.options import add_table_options, picture
+from graphbandits.cli.problem_options import (
+    KINDS,
+    add_problem_options,
+    amounts,
+    names,
+    number_or_name,
+    problem_arguments,
+)
 from graphbandits.files import yaz
 
-MOST_LEVELS = 100_000
 _INGREDIENTS = ("calamari", "fish", "shrimp", "chicken", "koefte", "lamb", "steak")
 
 
 def add_commands(commands: Any) -> None:
+    _add_demo(commands)
+    replay = commands.add_parser(
+        "replay", help="show what each learner would have earned on your file"
+    )
+    problems = replay.add_subparsers(title="problems", metavar="PROBLEM", required=True)
+    for name, kind in KINDS.items():
+        parser = problems.add_parser(
+            name,
+            help=kind.question,
+            description=f"Each row is one round, and holds {kind.value}. Each learner sees only "
+            "what its own choice would have shown of that.",
+        )
+        parser.add_argument(
+            "file", type=Path, metavar="FILE", help="a text, Excel or Parquet table"
+        )
+        parser.add_argument("--column", help=f"the column with {kind.value}, unless it is alone")
+        add_problem_options(parser, name, actions_required=False)
+        _add_log_options(parser, name)
+        add_table_options(parser)
+        _add_run_options(parser, plot=None)
+        parser.set_defaults(run=_run_replay, problem=name)
+
+
+def _add_demo(commands: Any) -> None:
     demo = commands.add_parser(
         "demo",
         help="replay a real restaurant's daily demand",
         description="Replay 765 days of demand at the YAZ restaurant. Each learner picks a stock "
         "level and sees only its sales. The demand is real; the price and cost are made up.",
     )
-    demo.add_argument("--column", default="steak", choices=_INGREDIENTS, help="default: steak")
-    demo.add_argument("--price", type=float, default=5, help="for each unit sold (default: 5)")
-    demo.add_argument("--cost", type=float, default=3, help="for each unit stocked (default: 3)")
-    _add_shared_options(demo, plot=Path("graphbandits-demo.png"))
-    demo.set_defaults(run=_run_demo, file=yaz.DEMAND, decimal=None)
-
-    replay = commands.add_parser(
-        "replay", help="show what each learner would have earned on your file"
-    )
-    problems = replay.add_subparsers(title="problems", metavar="PROBLEM", required=True)
-    stock = problems.add_parser(
-        "stock",
-        help="how much perishable stock to hold",
-        description="Each row is one round's true demand, in order of time. Each learner picks a "
-        "stock level and sees only its sales. What is left over does not keep.",
-    )
-    stock.add_argument("file", type=Path, metavar="FILE", help="a CSV or other text table")
-    stock.add_argument(
-        "--column", help="the header of the demand column, unless it is the only one"
-    )
-    stock.add_argument("--price", type=float, required=True, help="for each unit sold")
-    stock.add_argument("--cost", type=float, required=True, help="for each unit stocked")
-    stock.add_argument(
-        "--decimal", choices=(".", ","), metavar="MARK", help="the file's decimal mark, if unclear"
-    )
-    _add_shared_options(stock, plot=None)
-    stock.set_defaults(run=_run_replay)
-
-
-def _add_shared_options(parser: argparse.ArgumentParser, plot: Path | None) -> None:
-    add = parser.add_argument
+    add = demo.add_argument
+    add("--column", default="steak", choices=_INGREDIENTS, help="default: steak")
+    add("--price", type=float, default=5, help="for each unit sold (default: 5)")
+    add("--cost", type=float, default=3, help="for each unit stocked (default: 3)")
     add("--salvage", type=float, default=0, help="for each unit left over (default: 0)")
+    add("--levels", type=amounts, default=list(range(101)), help="default: 0:100")
+    _add_run_options(demo, plot=Path("graphbandits-demo.png"))
+    demo.set_defaults(run=_run_demo, problem="stock", file=yaz.DEMAND)
+
+
+def _add_log_options(parser: argparse.ArgumentParser, name: str) -> None:
+    add = parser.add_argument_group("the log").add_argument
+    add("--by", type=names, default=[], metavar="A,B", help="the columns that name each series")
     add(
-        "--levels",
-        type=_levels,
-        help="such as 10,20,50 or 0:80 or 0:80:5 (default: 0 to the top demand)",
+        "--date",
+        type=names,
+        metavar="DATE[,HOUR]",
+        help="the order and the calendar (default: a column named date; 'none' for no column)",
     )
-    add("--runs", type=int, default=20, help="runs of each learner (default: 20)")
+    add("--where", action="append", default=[], metavar="FILTER", help="such as is_closed=0")
+    add("--features", type=names, default=[], metavar="A,B", help="columns known before deciding")
+    add("--past", metavar="COLUMN", help="your own choices, to compare with")
+    add("--fixed", type=number_or_name, metavar="CHOICE", help="one choice to compare with")
+    add("--shuffle", action="store_true", help="for rows that are not in order of time")
+    if name == "stock":
+        add("--stocked", metavar="COLUMN", help="what was stocked, if --column holds sales")
+    if name == "timeout":
+        add("--finished", metavar="COLUMN", help="whether each job finished")
+    if name in ("stock", "timeout", "bid", "price"):
+        add("--cut-at", type=float, metavar="N", help="a value of N or more was cut off at N")
+        add("--uncut", action="store_true", help="values that pile up at the maximum are real")
+    if name == "reserve":
+        add("--second", required=True, metavar="COLUMN", help="the second bid; empty for none")
+    if name == "approve":
+        add(
+            "--good", metavar="CELL", help="what --column holds for a good case (default: yes or 1)"
+        )
+
+
+def _add_run_options(parser: argparse.ArgumentParser, plot: Path | None) -> None:
+    add = parser.add_argument_group("the replay").add_argument
+    add("--learners", type=names, metavar="A,B", help="such as Auto,Exp3IX (default: several)")
+    add("--runs", type=int, help="of each learner (default: 20, and fewer for a long file)")
     add("--seed", type=int, default=0, help="default: 0")
     default = f" (default: {plot})" if plot else ""
-    add(
-        "--plot",
-        type=picture,
-        default=plot,
-        metavar="FILE",
-        help=f"a .png, .svg or .pdf to write{default}",
-    )
+    add("--plot", type=picture, default=plot, metavar="FILE", help=f"a .png, .svg or .pdf{default}")
     add("--json", action="store_true", help="print JSON instead of a table")
-
-
-def _levels(text: str) -> list[float]:
-    try:
-        if ":" in text:
-            first, last, step = map(
-                Decimal, (text if text.count(":") > 1 else f"{text}:1").split(":")
-            )
-            count = int((last - first) // step) + 1 if step > 0 and last >= first else 0
-            if not 0 < count <= MOST_LEVELS:
-                raise argparse.ArgumentTypeError(
-                    f"{text} must give 1 to {MOST_LEVELS:,} rising levels"
-                )
-            amounts = [float(first + place * step) for place in range(count)]
-        else:
-            amounts = [float(amount) for amount in text.split(",")]
-    except (ValueError, InvalidOperation):
-        raise argparse.ArgumentTypeError(
-            f"{text!r} is not like 10,20,50 or 0:80 or 0:80:5"
-        ) from None
-    return [int(amount) if amount.is_integer() else amount for amount in amounts]
 
 
 def _run_demo(options: argparse.Namespace) -> None:
@@ -98,15 +106,16 @@ def _run_demo(options: argparse.Namespace) -> None:
 
 
 def _run_replay(options: argparse.Namespace) -> None:
-    from graphbandits.report.replay import replay_figure, replay_text
-    from graphbandits.simulate.replay import replay_stock
+    from graphbandits.report.replay import replay_text
+    from graphbandits.simulate.replay.findings import replay
+    from graphbandits.simulate.replay.request import Request
 
-    names = ("column", "price", "cost", "salvage", "levels", "decimal", "runs", "seed")
-    found, results = replay_stock(options.file, **{name: getattr(options, name) for name in names})
+    given = {name: getattr(options, name) for name in Request._fields if hasattr(options, name)}
+    found, curves = replay(Request(arguments=problem_arguments(options, options.problem), **given))
     print(json.dumps(found, indent=2) if options.json else replay_text(found), flush=True)
     if options.plot:
-        from graphbandits.report.curves import save_figure
+        from graphbandits.report.curves import replay_figure, save_figure
 
-        save_figure(replay_figure(found, results.curves()), options.plot)
+        save_figure(replay_figure(found, curves), options.plot)
         if not options.json:
             print(f"The plot is in {options.plot}.")

@@ -46,11 +46,19 @@ def checked(function: Function) -> Function:
     return function
 
 
+def apart(method: Function) -> Function:
+    """Mark our own method as too long to copy into its callers, which would be slow to compile."""
+    vars(method)["apart"] = True
+    return method
+
+
 def is_ours(definition: Callable[..., Any]) -> bool:
     return (definition.__module__ or "").startswith("graphbandits.")
 
 
 def options_for(function: Callable[..., Any]) -> dict[str, Any]:
+    if "apart" in vars(function):
+        return {**FAST, "forceinline": False}
     return FAST if is_ours(function) and "checked" not in vars(function) else CHECKED
 
 

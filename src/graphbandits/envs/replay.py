@@ -3,13 +3,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphbandits.core.arrays import Floats, read_only
+from graphbandits.core.arrays import Floats, Ints, read_only, zeros
 from graphbandits.core.calls import DONE, Call
 from graphbandits.core.desk import Desk
 from graphbandits.core.rng import Rng
 from graphbandits.core.scale import scale_for
+from graphbandits.core.validate import true_or_false
 from graphbandits.envs.base import Environment, Scoring, Steps
-from graphbandits.envs.steps import PAID, World
+from graphbandits.envs.steps import BEST, PAID, World
+from graphbandits.learners.hidden.planner import best_of
 from graphbandits.problems.hidden import Book, ValueProblem
 
 
@@ -19,6 +21,7 @@ class History(NamedTuple):
     highest: Floats
     """Each round's hidden values lie between these."""
     contexts: Floats
+    show_all: bool
 
     def payoff(self, t: int, action: float, best_case: bool) -> float:
         """Where the value is not known exactly, the least or the most that the action earned."""
@@ -32,6 +35,18 @@ class History(NamedTuple):
                     earned = max(earned, other) if best_case else min(earned, other)
             total += earned
         return total
+
+    def add_payoffs(self, t: int, totals: Floats) -> None:
+        """The least that each action earned. The usual case has a loop that vectorises."""
+        rules, amounts, context = self.book.rules, self.book.amounts, self.contexts[t - 1]
+        if self.lowest[t - 1, 0] < self.highest[t - 1, 0]:
+            for arm in range(len(totals)):
+                totals[arm] += self.payoff(t, amounts[arm], False)
+            return
+        for place in range(self.lowest.shape[1]):
+            value = self.lowest[t - 1, place]
+            for arm in range(len(totals)):
+                totals[arm] += rules.payoff(amounts[arm], value, context, place)
 
     def loss(self, t: int, arm: int, rng: Rng) -> float:
         return -self.payoff(t, self.book.amounts[arm], False)
@@ -47,6 +62,8 @@ class Replay(Environment):
         cut_off: True for each round whose value is only known to be this or more, such as a day
             that sold out. Learners then see no more than the log does, and payoffs are the least
             that the log allows.
+        show_all: Tell learners that read the hidden value all that the history knows of it,
+            whatever they play. That shows what hiding it costs.
         terms: A column for each term that the problem leaves open, such as a bid's `value=`.
     """
 
@@ -60,6 +77,7 @@ class Replay(Environment):
         contexts: Any = None,
         *,
         cut_off: Any = None,
+        show_all: bool = False,
         **terms: Any,
     ) -> None:
         if not isinstance(problem, ValueProblem):
@@ -79,7 +97,13 @@ class Replay(Environment):
         table = read_only(np.ascontiguousarray(np.hstack(columns)))
         self.contexts = table if table.size else None
         lowest, highest = problem.cut_off(lowest, _checked_flags(cut_off, rounds))
-        self.history = History(problem.book, read_only(lowest), read_only(highest), table)
+        self.history = History(
+            problem.book,
+            read_only(lowest),
+            read_only(highest),
+            table,
+            true_or_false("show_all", show_all),
+        )
 
     def start(self, rng: np.random.Generator) -> History:
         return self.history
@@ -90,13 +114,15 @@ class Replay(Environment):
                 "this log is cut off, so it lacks losses that a learner of losses would be shown; "
                 "use gb.Auto(), gb.KaplanMeier(), gb.GradientRule() or gb.Fixed(…)"
             )
-        unbounded = world._replace(scale=scale_for(None))
+        score = self._score(losses, world._replace(scale=scale_for(None)), desk, scoring)
+        if score and scoring.against == "best_fixed":
+            score = Call(_score_best_fixed, losses, world, desk.t, zeros(desk.arm_count))
         return Steps(
             advance=None,
             show=self._show(desk),
             respond=Call(_respond, losses, world, desk),
             censor=None,
-            score=self._score(losses, unbounded, desk, scoring),
+            score=score,
             react=None,
         )
 
@@ -115,6 +141,12 @@ def _checked_flags(cut_off: Any, rounds: int) -> Any:
     return flags.astype(np.bool_)
 
 
+def _score_best_fixed(history: History, world: World, t: Ints, totals: Floats) -> int:
+    history.add_payoffs(t[0], totals)
+    world.ledger[BEST] = -totals[best_of(totals, 0)]
+    return DONE
+
+
 def _respond(history: History, world: World, desk: Desk) -> int:
     t, book = desk.t[0], history.book
     action = book.amounts[desk.played[desk.slot[0]]]
@@ -123,5 +155,8 @@ def _respond(history: History, world: World, desk: Desk) -> int:
         raise ValueError("the payoff is not a finite number")
     world.ledger[PAID] -= earned
     book.show_bounds(action, history.lowest[t - 1], history.highest[t - 1], desk)
+    for place in range(history.lowest.shape[1] * history.show_all):
+        desk.bounds[desk.slot[0], 2 * place] = history.lowest[t - 1, place]
+        desk.bounds[desk.slot[0], 2 * place + 1] = history.highest[t - 1, place]
     book.show_losses(history.lowest[t - 1], world.side_observations, desk)
     return DONE

@@ -52,6 +52,8 @@ class Setting:
     """In an `Agent`, which may be handed another graph for a round."""
     scale: float = 1.0
     """What the user's losses, and so their noise, are multiplied by on the way to the learner."""
+    feature_names: tuple[Any, ...] = ()
+    """If the user gave any."""
 
     @property
     def arms(self) -> int:

@@ -99,7 +99,9 @@ class Agent:
         scale = scale_for(self.problem.loss_range) if self.problem else self._units.scale
         terms, parts = (self.problem.terms, self.problem.parts) if self.problem else ((), 0)
         width = len(self._features) + len(terms)
-        setting = Setting(graph, horizon, self.problem, width, parts, live=True, scale=scale.factor)
+        setting = Setting(
+            graph, horizon, self.problem, width, parts, True, scale.factor, self._features.names
+        )
         has_range = not self.problem or self.problem.loss_range is not None
         require_fit(self.learner, setting, has_range, check)
         self._scale = scale

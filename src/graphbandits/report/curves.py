@@ -5,12 +5,14 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import StrMethodFormatter
 
 from graphbandits.core.arrays import Floats
 from graphbandits.files.atomic import replacing
+from graphbandits.report.replay import Findings, reference_name
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -58,6 +60,25 @@ def draw_bands(curves: "DataFrame", ax: Axes, bounds: dict[str, Floats] | None =
     for axis in (ax.xaxis, ax.yaxis):
         axis.set_major_formatter(StrMethodFormatter("{x:,.10g}"))
     ax.legend(lines, [str(line.get_label()) for line in lines], frameon=False)
+
+
+def replay_figure(found: Findings, gains: dict[str, Floats]) -> Figure:
+    """Each learner's running gain over the reference, at evenly spaced points."""
+    from pandas import DataFrame, concat
+
+    figure = Figure(figsize=(8, 4.8), layout="constrained")
+    ax = figure.subplots()
+    curves = []
+    for name, gain in gains.items():
+        rounds = found["rounds"] * np.arange(1, len(gain) + 1) / len(gain)
+        ends = dict.fromkeys(("regret", "low", "high"), gain)
+        curves.append(DataFrame({"learner": name, "round": rounds, **ends}))
+    draw_bands(concat(curves), ax)
+    ax.axhline(0, color="0.4", linewidth=0.7)
+    ax.set_title(as_text(f"A replay of {found['column']} (higher is better)"))
+    ax.set_xlabel("Round")
+    ax.set_ylabel(f"Gain in {found['payoff_name']} over {reference_name(found)}")
+    return figure
 
 
 def as_text(label: str) -> str:

@@ -1,85 +1,169 @@
-"""A stock replay as text and as a figure."""
+"""A replay's findings as text."""
 
 import textwrap
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-    from pandas import DataFrame
+from collections.abc import Sequence
+from typing import Any
 
 Findings = dict[str, Any]
 """Plain data, as `--json` prints it."""
 
+BEST_FIXED = "Best fixed choice, in hindsight"
+_MOST_SERIES_LISTED, _MOST_LIMITS_LISTED = 10, 20
+_CALLS = {
+    "Seasonal": "gb.GradientRule(seasonal=True)",
+    "Thompson": 'gb.Thompson("gaussian")',
+    "ThompsonN": 'gb.ThompsonN("gaussian")',
+}
+
 
 def replay_text(found: Findings) -> str:
-    best, money = found["best_fixed"], _money_format(found)
-    rows = [("Learner", "Profit", "95% interval", "Of the best fixed")]
-    for learner in sorted(found["learners"], key=lambda learner: -learner["profit"]):
-        interval = (
-            ""
-            if learner["low"] is None
-            else f"{learner['low']:{money}} to {learner['high']:{money}}"
-        )
-        rows.append(
-            (learner["learner"], f"{learner['profit']:{money}}", interval, _share(learner, best))
-        )
-    rows.append(
-        (
-            f"Best fixed level ({best['level']:,}), in hindsight",
-            f"{best['profit']:{money}}",
-            "",
-            _share(best, best),
-        )
+    parts = [_wrapped([_setting(found), *found["remarks"]]), _learner_table(found)]
+    if "limits" in found:
+        parts.append(_limit_table(found["limits"]))
+    parts.append(_wrapped([advice(found), *_next_step(found)]))
+    if len(found["series"]) > 1 and found["series"][0]["next"] is not None:
+        parts.append(_series_table(found))
+    return "\n\n".join(parts)
+
+
+def advice(found: Findings) -> str:
+    """What to use. A gain whose interval includes zero is not called one."""
+    row, money = _row(found, found["advice"]), _money_format(found)
+    name, against = found["advice"], reference_name(found)
+    call = _CALLS.get(name, f"gb.{name}()")
+    interval = f" (95% interval {_range(row['low'], row['high'], money)})" * (
+        row["low"] is not None
     )
+    gain = f"{_range(row['gain'], row['gain_most'], money)}{interval}"
+    if row["low"] is not None and row["low"] > 0:
+        return f"Use {call}: its gain over {against} is {gain}."
+    if found["reference"] == BEST_FIXED:
+        return f"Use {call}. Its gain over {against}, which nobody knew in advance, is {gain}."
+    if row["high"] is not None and row["high"] < 0:
+        return f"Keep {against}. The gain from {name}, the learner to try otherwise, is {gain}."
+    return f"This log cannot tell whether {name} beats {against}: its gain is {gain}."
+
+
+def reference_name(found: Findings) -> str:
+    if found["reference"] == BEST_FIXED:
+        return f"the best fixed {found['action_name']}"
+    return str(found["reference"].lower())
+
+
+def _setting(found: Findings) -> str:
+    series, noun = found["series"], found["action_name"]
+    terms = [
+        f"{name} {each:g}" if isinstance(each, float) else f"{name} from {each!r}"
+        for name, each in found["terms"].items()
+        if each and name != "shown"
+    ]
+    actions = series[0]["actions"]
+    choice = f"one of {len(actions):,} {noun}s from {_shown(actions[0])} to {_shown(actions[-1])}"
+    if len(series) > 1 or found["problem"] == "approve":
+        choice = f"{'an' if noun[0] == 'a' else 'a'} {noun}"
+    return (
+        f"{found['rounds']:,} rounds of {found['column']}"
+        + f" in {len(series):,} series" * (len(series) > 1)
+        + f", with {', '.join(terms)}" * bool(terms)
+        + f". Each learner picks {choice}, and sees only what that shows."
+    )
+
+
+def _learner_table(found: Findings) -> str:
+    money, best = _money_format(found), _row(found, BEST_FIXED)["payoff"]
+    is_cut = any(row["answered"] < 1 for row in found["learners"])
+    has_shares = best > 0 and not is_cut
+    header = ["", found["payoff_name"].capitalize()]
+    header += ["Of the best fixed"] * has_shares + ["Rows answered"] * is_cut
+    rows = [[*header, "Gain", "95% interval"]]
+    for row in found["learners"]:
+        name = row["learner"]
+        if name == BEST_FIXED:
+            only = f" ({_shown(found['series'][0]['best_fixed'])})" * (len(found["series"]) == 1)
+            name = f"Best fixed {found['action_name']}{only}, in hindsight"
+        cells = [name, _range(row["payoff"], row["payoff_most"], money)]
+        cells += [f"{row['payoff'] / (best or 1):.0%}"] * has_shares
+        cells += [f"{row['answered']:.0%}"] * is_cut
+        is_reference = row["learner"] == found["reference"]
+        cells.append("" if is_reference else _range(row["gain"], row["gain_most"], money))
+        cells.append("" if is_reference else _range(row["low"], row["high"], money))
+        rows.append(cells)
+    return aligned(rows)
+
+
+def _limit_table(limits: list[dict[str, Any]]) -> str:
+    wait = ",.1f" if limits[-1]["mean_wait"][0] >= 100 else ".3g"
+    stride = -(-len(limits) // _MOST_LIMITS_LISTED)
+    rows = [
+        [_shown(row["limit"]), _span(row["cut_off"], ".1%"), _span(row["mean_wait"], wait)]
+        for row in limits[(len(limits) - 1) % stride :: stride]
+    ]
+    return aligned([["Limit", "Cut off", "Mean wait"], *rows])
+
+
+def _next_step(found: Findings) -> list[str]:
+    first, noun = found["series"][0], found["action_name"]
+    if first["next"] is None:
+        return [f"The next {noun} depends on that case's features."]
+    caveats = ["the last row's terms"] * any(
+        isinstance(each, str) for name, each in found["terms"].items() if name != "shown"
+    )
+    caveats += ["no features but the date"] * bool(found["features"])
+    caveat = f", with {' and '.join(caveats)}," * bool(caveats)
+    if len(found["series"]) > 1:
+        return [f"Each series' next {noun}{caveat} is below."]
+    date = f" for {first['next_date']}" if first["next_date"] else ""
+    return [f"The next {noun}{date}{caveat} is {_shown(first['next'])}."]
+
+
+def _series_table(found: Findings) -> str:
+    series, money = found["series"], _money_format(found)
+    header = [", ".join(found["by"]), found["payoff_name"].capitalize(), "Best fixed", "Next"]
+    rows = [
+        [
+            ", ".join(each["key"]),
+            f"{each['payoffs'][found['advice']]:{money}}",
+            _shown(each["best_fixed"]),
+            _shown(each["next"]),
+        ]
+        for each in series[:_MOST_SERIES_LISTED]
+    ]
+    rest = f"\n--json lists all {len(series):,} series." * (len(series) > _MOST_SERIES_LISTED)
+    return aligned([header, *rows]) + rest
+
+
+def aligned(rows: Sequence[Sequence[str]]) -> str:
+    """The first column to the left, and the others to the right."""
     widths = [max(map(len, column)) for column in zip(*rows)]
-    table = [
+    return "\n".join(
         "  ".join([row[0].ljust(widths[0]), *map(str.rjust, row[1:], widths[1:])]).rstrip()
         for row in rows
-    ]
-    levels = found["levels"]
-    salvage = f", salvage {found['salvage']:g}" if found["salvage"] else ""
-    setting = (
-        f"{found['rounds']:,} rounds of {found['column']}, at price {found['price']:g} and cost "
-        f"{found['cost']:g}{salvage}. Each learner picks one of {len(levels):,} stock levels from "
-        f"{levels[0]:,} to {levels[-1]:,} and sees only its sales. Intervals are over "
-        f"{found['runs']:,} runs on this same data."
-    )
-    opening = textwrap.wrap(" ".join([setting, *found["remarks"]]), 88)
-    return "\n".join([*opening, "", *table, "", found["finding"]])
-
-
-def finding(found: Findings) -> str:
-    """What won, in a sentence. A lead whose interval includes zero is not called a win."""
-    best, lead, money = found["best_fixed"], found["lead"], _money_format(found)
-    winner = max(found["learners"], key=lambda learner: learner["profit"])
-    share = f", {_share(winner, best)} of the best fixed level" if best["profit"] > 0 else ""
-    earned = f"{winner['profit']:{money}}{share}"
-    if lead["low"] is None or lead["low"] <= 0:
-        return f"{winner['learner']} earned {earned}, but is not clearly ahead of {lead['over']}."
-    verdict = "won" if winner["profit"] >= 0 else "lost least"
-    return (
-        f"{winner['learner']} {verdict}: it earned {earned}, "
-        f"and {lead['profit']:{money}} more than {lead['over']}."
     )
 
 
-def replay_figure(found: Findings, curves: "DataFrame") -> "Figure":
-    from matplotlib.figure import Figure
-
-    from graphbandits.report.curves import as_text, draw_bands
-
-    figure = Figure(figsize=(8, 4.8), layout="constrained")
-    ax = figure.subplots()
-    draw_bands(curves, ax)
-    ax.set_title(as_text(f"Stocking {found['column']} while seeing only sales (lower is better)"))
-    ax.set_xlabel("Round")
-    ax.set_ylabel("Profit lost against the best fixed level so far")
-    return figure
+def _row(found: Findings, name: str) -> dict[str, Any]:
+    rows: list[dict[str, Any]] = found["learners"]
+    return next(row for row in rows if row["learner"] == name)
 
 
 def _money_format(found: Findings) -> str:
-    return ",.0f" if abs(found["best_fixed"]["profit"]) >= 1000 else ",.2f"
+    size = abs(_row(found, BEST_FIXED)["payoff"]) or abs(found["learners"][0]["payoff"])
+    return ",.0f" if size >= 1000 else ",.2f" if size >= 1 or not size else ".3g"
 
 
-def _share(earner: dict[str, Any], best: dict[str, Any]) -> str:
-    return f"{earner['profit'] / best['profit']:.0%}" if best["profit"] > 0 else ""
+def _range(low: float | None, high: float | None, form: str) -> str:
+    return "" if low is None or high is None else _span((low, high), form)
+
+
+def _span(ends: Sequence[float], form: str) -> str:
+    return " to ".join(dict.fromkeys(f"{float(f'{end:.12g}'):z{form}}" for end in ends))
+
+
+def _shown(action: Any) -> str:
+    if isinstance(action, bool):
+        return "yes" if action else "no"
+    return action if isinstance(action, str) else f"{action:,.10g}"
+
+
+def _wrapped(sentences: list[str]) -> str:
+    return textwrap.fill(" ".join(sentences), 88, break_on_hyphens=False)

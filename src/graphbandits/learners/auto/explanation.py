@@ -8,11 +8,6 @@ from graphbandits.learners.auto.beliefs import ALARMS, NOW, SEEN, VARIED
 from graphbandits.learners.auto.sampler import CHOSEN, LEADER, TARGET, SamplerState
 from graphbandits.learners.auto.watch import UNTIL
 
-FOR_STOCK = (
-    "Auto models the demand itself, because sales at one level bear on every other. It stocks "
-    "each further step while the share expected to sell is above {break_even:.0%}, the break-even."
-)
-
 
 def sentences(state: SamplerState, graph: FeedbackGraph) -> Iterator[str]:
     shared = state.beliefs.shared

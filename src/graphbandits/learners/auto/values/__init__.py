@@ -1,0 +1,1 @@
+"""`Auto` for problems with a hidden value. docs/auto.md says how the parts fit together."""

@@ -1,0 +1,104 @@
+"""Where the hidden value lies this round: a logistic law, whose centre is a regression.
+
+It learns by the likelihood of the interval that was seen, so a cut-off value is never taken for the
+value itself.
+"""
+
+import math
+from typing import NamedTuple
+
+from graphbandits.core.arrays import Floats, cell, zeros
+from graphbandits.core.compile import kernel
+from graphbandits.core.exp import exp
+from graphbandits.learners.auto.values.regression import Regression, new_regression
+from graphbandits.learners.auto.values.scouts import Scouts
+
+_FADING = (0.3, 0.8, 0.95, 0.99)
+ECHOES = len(_FADING)
+_FRESH = tuple(math.sqrt(1 - fading**2) for fading in _FADING)
+_DEVIATION = math.pi / math.sqrt(3)  # Of the standard logistic law.
+_ECHO_PRIOR = 0.01
+# Variances gained in a round: by the centre, times t, and by an echo's weight.
+_CENTRE_DRIFT, _ECHO_DRIFT = 0.008, 1e-6
+_AGEING = 1e-5
+_MOST_CELLS, _MOST_CELLS_WITHOUT_FEATURES = 400, 60
+
+
+class Forecast(NamedTuple):
+    regression: Regression
+    scouts: Scouts
+    echoes: Floats
+    """Sums of the latest errors, which fade at several speeds. Their weights follow any drift."""
+    noise: Floats
+    evidence: Floats
+    least_noise: float
+    most_noise: float
+
+    def predict(
+        self, echoes: Floats, numbers: Floats, levels: Floats
+    ) -> tuple[float, float, float]:
+        """The centre, the doubt about it, and the law's scale."""
+        regression, scouts, noise = self.regression, self.scouts, self.noise[0]
+        regression.clear()
+        regression.put(0, 1.0)
+        for echo in range(ECHOES):
+            regression.put(1 + echo, echoes[echo])
+        for feature in range(len(numbers)):
+            if numbers[feature]:
+                regression.put(1 + ECHOES + feature, numbers[feature])
+        for place in range(scouts.size[0]):
+            group = scouts.enlisted[place]
+            key = scouts.cell_key(group, levels)
+            if key > 0:
+                regression.put_indicator(key, 2 + group, scouts.priors[group])
+        centre, variance = regression.predict()
+        return centre, noise * math.sqrt(variance), noise * math.sqrt(1.0 + variance) / _DEVIATION
+
+    def learn(self, t: int, levels: Floats, scale: float, low: float, high: float) -> None:
+        """After `predict`: the value lay from `low` to `high` scales above the centre."""
+        regression, noise = self.regression, self.noise[0]
+        low = min(max(low, -30.0), 29.0)
+        high = min(max(high, low + 1e-9, -29.0), 30.0)
+        under, upto = logistic(low), logistic(high)
+        error = _DEVIATION * (under + upto - 1.0)
+        weight = min(_DEVIATION**2 * (under * (1.0 - under) + upto * (1.0 - upto)), 1.0)
+        share = noise / (scale * _DEVIATION)  # The noise's part of the whole deviation.
+        regression.learn(noise * share * error, share * share * weight)
+        regression.covariance[0, 0] += _CENTRE_DRIFT / (t + 20.0)
+        for echo in range(ECHOES):
+            regression.covariance[1 + echo, 1 + echo] += _ECHO_DRIFT
+            self.echoes[echo] = _FADING[echo] * self.echoes[echo] + _FRESH[echo] * error
+        if t % 16 == 0:
+            regression.age(1.0 - 16 * _AGEING)
+        if t < 2000 or t % 8 == 0:
+            regression.refit_a_prior(noise)
+        self.scouts.learn(levels, error, weight)
+        widening = high * (upto - 1.0) + low * under - (high - low) / math.expm1(high - low)
+        self.evidence[0] += 0.1 + 0.9 * weight
+        self.rescale(min(widening, 4.0))
+
+    def rescale(self, slope: float) -> None:
+        """A step up the likelihood, whose slope in the scale's logarithm is given."""
+        evidence, noise = self.evidence[0], self.noise[0]
+        step = 0.4 * (2.0 + evidence) ** -0.6 if evidence < 466.0 else 0.01
+        self.noise[0] = min(max(noise * exp(step * slope), self.least_noise), self.most_noise)
+        for echo in range(ECHOES):
+            self.regression.mean[1 + echo] *= self.noise[0] / noise
+
+
+def new_forecast(
+    centre: float, prior: float, noise: float, least_noise: float, features: int, scouts: Scouts
+) -> Forecast:
+    regression = new_regression(
+        priors=[prior, *[_ECHO_PRIOR] * ECHOES, *[(features or 1) ** -0.5] * features],
+        families=[0] * (1 + ECHOES) + [1] * features,
+        spare=_MOST_CELLS if features else _MOST_CELLS_WITHOUT_FEATURES,
+        active=len(scouts.enlisted),
+    )
+    regression.mean[0] = centre
+    return Forecast(regression, scouts, zeros(ECHOES), cell(noise), cell(), least_noise, 4 * noise)
+
+
+@kernel
+def logistic(z: float) -> float:
+    return 1.0 / (1.0 + exp(-z))

@@ -1,0 +1,169 @@
+"""One round of `Auto` on a problem: encode the features, forecast, reshape, and plan."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from graphbandits.core.arrays import Floats, Ints, zeros
+from graphbandits.core.protocol import Feedback, Turn
+from graphbandits.core.validate import whole_number
+from graphbandits.learners.auto.values.forecast import ECHOES, Forecast, new_forecast
+from graphbandits.learners.auto.values.regression import scattered
+from graphbandits.learners.auto.values.scouts import new_scouts
+from graphbandits.learners.auto.values.shape import FIRST_KIND, KINDS, NO_KIND, Shape, new_shape
+from graphbandits.learners.auto.values.styles import Style, axis_for, style_for
+from graphbandits.learners.contextual.encoder import CALENDAR, Encoder, new_encoder
+from graphbandits.learners.hidden.planner import (
+    Cells,
+    Sided,
+    Tabled,
+    best_of,
+    new_cells,
+    new_planner,
+)
+from graphbandits.problems.hidden import ValueProblem
+
+PERIODS = (5, 6, 7, 12, 24)
+"""The cycles that it looks for in the rounds' own numbers."""
+MOST_FEATURES = 2_000
+_CATEGORY_PRIOR = 0.08
+_BOLD_RATE, _BOLD_DELAY = 1.0, 400
+_LOOK_DUE, _LOOK_FORCED = 0, 1
+_PLAN_KEY, _PLAN_EXPIRY, _PLAN_ARM = range(3)
+_PLAN_LIFE = 1e-3  # Of the rounds so far.
+
+
+class ValueState(NamedTuple):
+    """A decision's notes hold the scaled features, their levels, and each forecast's echoes."""
+
+    encoder: Encoder
+    forecasts: tuple[Forecast, ...]
+    shapes: tuple[Shape, ...]
+    cells: Cells
+    planner: Sided | Tabled
+    style: Style
+    columns: int
+    worth: Floats
+    laws: Floats
+    """For each hidden value, the centre and the scale behind the last choice."""
+    plans: Ints
+    """Recent choices, by their forecast. Late in a run, one that recurs is not worked out again."""
+    has_blind_arm: bool
+    """Whether the first arm shows nothing, as stocking nothing or declining does."""
+    looks: Ints
+
+    def choose(self, turn: Turn) -> int:
+        features, columns, notes = len(turn.context), self.columns, turn.notes
+        numbers, levels = notes[:features], notes[features : features + columns]
+        if features:
+            self.encoder.encode(turn.context, numbers, levels[: columns - len(PERIODS)])
+        for cycle in range(len(PERIODS)):
+            levels[columns - len(PERIODS) + cycle] = turn.t % PERIODS[cycle]
+        key = 0
+        for place in range(len(self.forecasts)):
+            forecast = self.forecasts[place]
+            for feature in range(features):
+                if self.encoder.has_categories[feature]:
+                    forecast.scouts.enlist(feature, _CATEGORY_PRIOR)
+            for echo in range(ECHOES):
+                notes[features + columns + place * ECHOES + echo] = forecast.echoes[echo]
+            centre, doubt, scale = forecast.predict(forecast.echoes, numbers, levels)
+            centre += doubt * (self.style.centre_luck * turn.rng.normal() - self.style.centre_lean)
+            self.laws[place, 0], self.laws[place, 1] = centre, scale
+            key = self.plan_key(key, self.kind(place, numbers, levels), centre, scale)
+        plan = self.plans[scattered(key, len(self.plans))] if len(self.plans) else self.looks
+        is_bold = turn.rng.uniform() * math.sqrt(turn.t + _BOLD_DELAY) < _BOLD_RATE
+        remembers = len(self.plans) > 0 and not is_bold
+        if remembers and plan[_PLAN_KEY] == key and turn.t < plan[_PLAN_EXPIRY]:
+            arm = plan[_PLAN_ARM]
+        else:
+            arm = self.plan(turn, numbers, levels, is_bold)
+        if remembers and arm and turn.t >= plan[_PLAN_EXPIRY]:
+            plan[_PLAN_KEY], plan[_PLAN_ARM] = key, arm
+            plan[_PLAN_EXPIRY] = turn.t + int(_PLAN_LIFE * turn.t)
+        if self.has_blind_arm and not arm and turn.t >= self.looks[_LOOK_DUE]:
+            arm, self.looks[_LOOK_FORCED] = best_of(self.worth, 1), turn.t
+        if arm:
+            self.looks[_LOOK_DUE] = turn.t + 2 + int(math.sqrt(turn.t))
+        return int(arm)
+
+    def plan(self, turn: Turn, numbers: Floats, levels: Floats, is_bold: bool) -> int:
+        # The longer a run has lasted, the more a better action would still be worth.
+        lean = self.style.tilt_lean * min(max(turn.t / 1000, 1.0), 200.0) ** 0.3
+        lean = self.style.bold_lean if is_bold and self.style.bold_lean else lean
+        for arm in range(len(self.worth)):
+            self.worth[arm] = 0.0
+        for place in range(len(self.shapes)):
+            shape, kind = self.shapes[place], self.kind(place, numbers, levels)
+            centre, scale = self.laws[place, 0], self.laws[place, 1]
+            shape.fill(kind, centre, scale, lean, self.style.tilt_luck, turn.rng)
+            typical = self.cells.typical[place]
+            self.planner.add_worth(shape.below, typical, turn.context, place, self.worth)
+        return best_of(self.worth, 0)
+
+    def plan_key(self, key: int, kind: int, centre: float, scale: float) -> int:
+        """Laws share a key if their scales, and their centres, are within 1/16 of a scale or so."""
+        rounded = np.float64(scale).view(np.int64) >> 49 << 49
+        steps = int(16.0 * centre / np.int64(rounded).view(np.float64))
+        return int(((key * 64 + kind) * 1_000_003 + steps) * 32_771 + (rounded >> 49))
+
+    def kind(self, place: int, numbers: Floats, levels: Floats) -> int:
+        """Rounds differ in kind by the first column that was found to matter."""
+        column = self.forecasts[place].scouts.leader[0]
+        if column < 0 or levels[column] < 0:
+            return NO_KIND
+        if column < len(numbers) and self.encoder.is_binned[column]:
+            return FIRST_KIND + min(max(int(KINDS / 2 + 10.0 * numbers[column]), 0), KINDS - 1)
+        return FIRST_KIND + int(levels[column]) % KINDS
+
+    def update(self, feedback: Feedback) -> None:
+        features, columns, notes = len(feedback.context), self.columns, feedback.notes
+        numbers, levels = notes[:features], notes[features : features + columns]
+        for place in range(len(self.forecasts)):
+            forecast, shape = self.forecasts[place], self.shapes[place]
+            low = feedback.second_low if place else feedback.low
+            high = feedback.second_high if place else feedback.high
+            first, stop = self.cells.span(place, low, high)
+            if feedback.t == self.looks[_LOOK_FORCED] and stop == len(shape.edges) - 1:
+                self.looks[_LOOK_DUE] = 0  # A forced look that went well is followed by another.
+            echoes = notes[features + columns + place * ECHOES :]
+            centre, _, scale = forecast.predict(echoes, numbers, levels)
+            shape.learn(feedback.t, self.kind(place, numbers, levels), centre, scale, first, stop)
+            low, high = (shape.edges[first] - centre) / scale, (shape.edges[stop] - centre) / scale
+            forecast.learn(feedback.t, levels, scale, low, high)
+
+
+def value_notes(problem: ValueProblem, features: int) -> int:
+    return features + _columns(features) + ECHOES * problem.depth
+
+
+def new_value_state(problem: ValueProblem, features: int) -> ValueState:
+    whole_number("the number of features for Auto", features, 0, MOST_FEATURES)
+    style, (edges, centre, *noises) = style_for(problem), axis_for(problem)
+    columns, amounts = _columns(features), problem.amounts
+    scouts = [new_scouts(columns - len(PERIODS), len(PERIODS)) for _ in range(problem.depth)]
+    cells = new_cells(problem)
+    lowest = cells.typical[0, 0] if problem.cuts[0] else 0.0
+    shown = {problem.rules.bounds(amounts[0], value) for value in (lowest, cells.typical[0, -1])}
+    return ValueState(
+        encoder=new_encoder(features),
+        forecasts=tuple(
+            new_forecast(centre, style.centre_prior, noises[0], noises[1], features, each)
+            for each in scouts
+        ),
+        shapes=tuple(new_shape(edges, style.tilt_prior) for _ in scouts),
+        cells=cells,
+        planner=new_planner(problem),
+        style=style,
+        columns=columns,
+        worth=zeros(len(amounts)),
+        laws=zeros((problem.depth, 2)),
+        plans=zeros((0 if problem.terms else 1024, 3), np.int64),
+        has_blind_arm=len(shown) == 1 and len(amounts) > 1,
+        looks=zeros(2, np.int64),
+    )
+
+
+def _columns(features: int) -> int:
+    return features + len(CALENDAR) * bool(features) + len(PERIODS)

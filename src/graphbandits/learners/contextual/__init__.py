@@ -1,0 +1,1 @@
+"""Learners that use each decision's features."""

@@ -1,0 +1,87 @@
+"""Which learners a replay plays."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from graphbandits import learners
+from graphbandits.advice.fit import fits, require_fit
+from graphbandits.core.validate import listed
+from graphbandits.learners import (
+    Auto,
+    Exp3IX,
+    GradientRule,
+    KaplanMeier,
+    Learner,
+    Thompson,
+    ThompsonN,
+)
+from graphbandits.learners.base import Setting, checked_learner
+from graphbandits.simulate.replay.request import Request
+from graphbandits.simulate.replay.stage import Recording, Stage
+
+# Payoffs vary little against their range, so Thompson sampling does better with this posterior.
+_USUAL = {
+    "Auto": Auto(),
+    "KaplanMeier": KaplanMeier(),
+    "GradientRule": GradientRule(),
+    "Seasonal": GradientRule(seasonal=True),
+    "ThompsonN": ThompsonN("gaussian"),
+    "Thompson": Thompson("gaussian"),
+    "Exp3IX": Exp3IX(),
+}
+
+
+class Entrant(NamedTuple):
+    name: str
+    learner: Learner
+
+    @property
+    def is_random(self) -> bool:
+        return not isinstance(self.learner, KaplanMeier | GradientRule)
+
+    def tries_every_action(self, stage: Stage) -> bool:
+        return self.learner.reads_losses(_setting(stage.env))
+
+    def on(self, stage: Stage) -> tuple[Learner, Recording]:
+        if isinstance(self.learner, GradientRule):
+            return replace(self.learner, top=stage.top), stage.env
+        return self.learner, stage.near_env if self.tries_every_action(stage) else stage.env
+
+
+def entrants_for(request: Request, stages: list[Stage]) -> list[Entrant]:
+    setting, has_range = _setting(stages[0].env), stages[0].env.loss_range is not None
+    if request.learners is not None:
+        chosen = [_named(name) for name in dict.fromkeys(request.learners)]
+        for entrant in chosen:
+            require_fit(entrant.learner, setting, has_range)
+        return chosen
+    problem = stages[0].env.problem
+    unfit = {
+        "KaplanMeier": not problem.shows_values,
+        "Seasonal": stages[0].next_date is None,
+        "ThompsonN": problem.graph.edge_count == len(problem.graph),
+    }
+    is_whole = all(stage.near_env.answers_every_action for stage in stages)
+    return [
+        Entrant(name, learner)
+        for name, learner in _USUAL.items()
+        if not unfit.get(name)
+        and fits(learner, setting, has_range)
+        and (is_whole or not learner.reads_losses(setting))
+    ]
+
+
+def _named(name: str) -> Entrant:
+    known = [*_USUAL, *(each for each in sorted(vars(learners)["__all__"]) if each not in _USUAL)]
+    for each in known:
+        if each.casefold() == name.casefold().replace("-", ""):
+            try:
+                return Entrant(each, _USUAL.get(each) or checked_learner(getattr(learners, each)()))
+            except TypeError:
+                raise ValueError(f"{each} cannot be played from the command line") from None
+    raise ValueError(f"no learner is named {name!r}; there are {listed(known, 60)}")
+
+
+def _setting(env: Recording) -> Setting:
+    features = 0 if env.contexts is None else env.contexts.shape[1]
+    return Setting(env.graph, env.length, env.problem, features)

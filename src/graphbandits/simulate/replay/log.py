@@ -1,0 +1,167 @@
+"""A user's table as one or more series of rounds."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphbandits.core import contexts
+from graphbandits.core.arrays import Bools, Floats, Ints
+from graphbandits.core.validate import listed, number
+from graphbandits.files.tables import Table, columns_in, read_table
+from graphbandits.files.text import folded
+from graphbandits.simulate.replay.order import dates_of, series_of
+from graphbandits.simulate.replay.piles import refuse_a_pile
+from graphbandits.simulate.replay.request import Request
+
+
+class Log(NamedTuple):
+    """Every array has a row for each round."""
+
+    values: Any
+    cut_off: Bools
+    features: Floats
+    """The date comes first, if there is one."""
+    terms: dict[str, Floats]
+    past: Any
+    dates: Any
+
+    def rows(self, places: Ints | slice) -> "Log":
+        return Log(
+            self.values[places],
+            self.cut_off[places],
+            self.features[places],
+            {name: column[places] for name, column in self.terms.items()},
+            None if self.past is None else self.past[places],
+            None if self.dates is None else self.dates[places],
+        )
+
+
+class Reading(NamedTuple):
+    column: str
+    series: dict[tuple[str, ...], Log]
+    remarks: list[str]
+
+
+def read_log(request: Request) -> Reading:
+    table = _table_of(request)
+    if not request.column and len(table.names) > 1:
+        names = listed(table.names, most=60)
+        raise ValueError(f"{table.path}: say which column to read with --column; they are {names}")
+    column = table.name(request.column or table.names[0])
+    _refuse_hindsight(table, request, column)
+    values, cut_off = _cut(table, request, _values(table, request, column))
+    dates, remarks = dates_of(table, request)
+    features = [_feature(table, name) for name in request.features]
+    if dates is not None and dates.dtype.kind == "M":
+        features.insert(0, contexts.column("date", dates))
+    past = request.past or request.stocked
+    log = Log(
+        values,
+        cut_off,
+        np.column_stack(features) if features else np.zeros((len(table), 0)),
+        {
+            term: table.numbers(name) if term == "salvage" else _amounts(table, name)
+            for term, name in request.term_columns.items()
+        },
+        None if past is None else _choices(table, request, past),
+        dates,
+    )
+    series = {key: log.rows(rows) for key, rows in series_of(table, request, dates, column).items()}
+    is_settled = request.uncut or request.stocked or request.finished or request.cut_at is not None
+    if request.problem in ("stock", "timeout", "bid", "price") and not is_settled:
+        for key, each in series.items():
+            refuse_a_pile(request, column, key, each.values)
+    return Reading(column, series, [*table.remarks, *remarks])
+
+
+def _table_of(request: Request) -> Table:
+    dates = [name for name in request.date or () if name != "none"]
+    named = [request.column, request.second, request.past, request.stocked, request.finished]
+    named += [*request.by, *dates, *request.features, *request.term_columns.values()]
+    table = read_table(
+        request.file,
+        [*filter(None, named), *columns_in(request.where)],
+        decimal=request.decimal,
+        sheet=request.sheet,
+        day_first=request.day_first,
+    )
+    return table.where(request.where)
+
+
+def _refuse_hindsight(table: Table, request: Request, column: str) -> None:
+    outcomes = {table.name(name) for name in (column, request.second, request.finished) if name}
+    for name in (*request.features, *request.term_columns.values()):
+        if table.name(name) in outcomes:
+            raise ValueError(f"{name!r} is the outcome, so it cannot be known before deciding")
+
+
+def _values(table: Table, request: Request, column: str) -> Any:
+    if request.problem == "approve" and request.good is not None:
+        codes, labels = table.labels(column)
+        is_good = np.array([folded(label) == folded(request.good) for label in labels])
+        if not is_good.any() or len(labels) > 2 + len(table) // 2:
+            raise ValueError(f"--good is {request.good!r}, and {column!r} holds {listed(labels)}")
+        return is_good[codes]
+    if request.problem == "reserve":
+        assert request.second
+        return np.column_stack([_amounts(table, name, 0.0) for name in (column, request.second)])
+    if request.problem == "dose" and request.arguments["bands"] is not None:
+        return _amounts(table, column)
+    return _choices(table, request, column)
+
+
+def _choices(table: Table, request: Request, column: str) -> Any:
+    """A column in the units of the problem's actions."""
+    if request.problem == "approve":
+        return table.flags(column)
+    if request.problem != "dose" or not isinstance(request.arguments["doses"][0], str):
+        return _amounts(table, column)
+    doses = {folded(dose): dose for dose in request.arguments["doses"]}
+    codes, labels = table.labels(column)
+    if unknown := [label for label in labels if folded(label) not in doses]:
+        raise ValueError(
+            f"{table.path}: column {column!r} holds {listed(unknown)}, which --doses lacks; "
+            "if they are amounts, --bands says which dose each calls for"
+        )
+    return np.array([doses[folded(label)] for label in labels])[codes]
+
+
+def _amounts(table: Table, column: str, blank: float | None = None) -> Floats:
+    values = table.numbers(column, blank=blank)
+    for row in np.flatnonzero(values < 0)[:1]:
+        raise ValueError(
+            f"{table.path}: line {table.lines[row]} has {values[row]:g}, "
+            f"but {table.name(column)!r} cannot be negative"
+        )
+    return values
+
+
+def _cut(table: Table, request: Request, values: Any) -> tuple[Any, Bools]:
+    cut_off = np.zeros(len(table), np.bool_)
+    if request.stocked:
+        stocked = _amounts(table, request.stocked)
+        for row in np.flatnonzero(values > stocked)[:1]:
+            raise ValueError(
+                f"{table.path}: on line {table.lines[row]}, {values[row]:g} were sold "
+                f"but only {stocked[row]:g} were stocked"
+            )
+        cut_off = values == stocked
+    if request.finished:
+        cut_off = ~table.flags(request.finished)
+    if request.cut_at is None:
+        return values, cut_off
+    limit = number("--cut-at", request.cut_at, least=0)
+    beyond = values > limit if request.finished else values >= limit
+    return np.minimum(values, limit), cut_off | beyond
+
+
+def _feature(table: Table, name: str) -> Floats:
+    cells = table.feature(name)
+    if not isinstance(cells, tuple):
+        return contexts.column(name, cells)
+    try:
+        return contexts.column(name, table.dates(name))
+    except ValueError as error:
+        if "--day-first" in str(error):
+            raise
+        return contexts.categories(*cells)

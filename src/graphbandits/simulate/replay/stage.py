@@ -1,0 +1,150 @@
+"""One series, ready to be played and scored."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphbandits import problems
+from graphbandits.core.arrays import Floats, zeros
+from graphbandits.core.calls import DONE, Call
+from graphbandits.core.contexts import Encoded, column
+from graphbandits.core.desk import Desk
+from graphbandits.envs.base import Scoring, Steps
+from graphbandits.envs.replay import History, Replay
+from graphbandits.envs.steps import World
+from graphbandits.learners.base import Learner
+from graphbandits.problems.hidden import ValueProblem
+from graphbandits.simulate.game import Game
+from graphbandits.simulate.plan import make_plan
+from graphbandits.simulate.replay.grids import Grid, amounts_grid, limits_grid, opening_length
+from graphbandits.simulate.replay.log import Log
+from graphbandits.simulate.replay.request import Request
+
+POINTS = 200
+"""Payoffs are kept as totals over this many stretches of a series."""
+LEAST, MOST, ANSWERED = range(3)
+_ROUNDS_FOR_ADVICE = 20_000
+
+
+class Recording(Replay):
+    """It keeps the actions of the last run."""
+
+    def steps(self, losses: Any, world: World, desk: Desk, scoring: Scoring) -> Steps:
+        self.actions = np.zeros(len(self.history.lowest))
+        record = Call(_record, self.problem.amounts, self.actions, desk)
+        return super().steps(losses, world, desk, scoring)._replace(react=record)
+
+    def play(self, learner: Learner, seed: int, run: int) -> Floats:
+        game = Game(make_plan(self, None, seed, None, 0, True, 1), learner, run, with_best=False)
+        game.assign(range(run, run + 1))
+        game.play()
+        return self.actions
+
+
+class Stage(NamedTuple):
+    log: Log
+    env: Recording
+    near_env: Recording
+    opening: int
+    top: float | None
+
+    def scores(self, actions: Any) -> Floats:
+        """For each stretch: the least and the most payoff, and the rounds where they are equal."""
+        totals, played = zeros((3, POINTS)), np.zeros(len(self.log.values))
+        played[:] = actions
+        Call(_score, self.env.history, played, self.opening, totals)()
+        return totals
+
+    def fixed_totals(self) -> Floats:
+        """The least that each action would have earned."""
+        totals = zeros(len(self.env.problem.amounts))
+        Call(_total_each, self.env.history, self.opening, totals)()
+        return totals
+
+    def amounts_of(self, choices: Any) -> Floats:
+        problem = self.env.problem
+        if isinstance(problem, problems.Dose) and isinstance(choices[0], str):
+            return np.array([problem.graph.labels.position(each) for each in choices], np.float64)
+        if isinstance(problem, problems.Dose):
+            return problem.checked_values(choices)[:, 0]
+        return np.asarray(choices, np.float64)
+
+    def next_action(self, learner: Learner, seed: int) -> Any:
+        """By a learner that has seen all that the log shows. The terms stay as on the last row."""
+        rounds = len(self.log.values)
+        recent = np.arange(max(rounds - _ROUNDS_FOR_ADVICE, 0), rounds)
+        log = self.log.rows(np.append(recent, rounds - 1))
+        features = np.zeros((len(log.values), 0))
+        if (date := self.next_date) is not None:
+            features = column("date", np.append(log.dates[:-1], date))[:, np.newaxis]
+        env = _recording(self.env.problem, log._replace(features=features), show_all=True)
+        amount = env.play(learner, seed, 0)[-1]
+        return env.graph.labels[int(np.searchsorted(env.problem.amounts, amount))]
+
+    @property
+    def next_date(self) -> Any:
+        """After the gap that came last time on this weekday, so that closed days are skipped."""
+        dates = self.log.dates
+        if dates is None or dates.dtype.kind != "M" or len(dates) < 2:
+            return None
+        recent = np.unique(dates[-1000:])
+        weeks_ago = (recent[-1] - recent[:-1]) % np.timedelta64(7, "D") == np.timedelta64(0, "s")
+        gaps = np.diff(recent)[weeks_ago][-5:] if weeks_ago.any() else np.diff(recent)[-5:]
+        return recent[-1] + (np.sort(gaps)[(len(gaps) - 1) // 2] if len(gaps) else 0)
+
+
+def stage_for(request: Request, log: Log) -> Stage | None:
+    """None if too few values are above zero to judge a grid by."""
+    kind, name = getattr(problems, request.problem.title()), request.actions_name
+    arguments = {**request.arguments, **dict.fromkeys(request.term_columns)}
+    if arguments.get(name, ()) is not None:
+        env = _recording(kind(**arguments), log)
+        return Stage(log, env, env, 0, None)
+    values = log.values.max(axis=1) if log.values.ndim > 1 else log.values
+    opening = opening_length(values)
+    if opening >= len(values):
+        return None
+    grid = _grid_for(request, values[:opening], log.cut_off[:opening])
+    wide, near = (
+        _recording(kind(**{**arguments, name: actions}), log) for actions in (grid.wide, grid.near)
+    )
+    return Stage(log, wide, near, int(opening), grid.top)
+
+
+def _grid_for(request: Request, opening: Floats, cut_off: Any) -> Grid:
+    most = math.inf if request.cut_at is None else request.cut_at
+    if request.problem == "timeout":
+        return limits_grid(opening, cut_off, most)
+    value, cost = request.arguments.get("value"), request.arguments.get("cost")
+    if request.problem == "price" and isinstance(cost, float) and cost >= opening.max():
+        opening = np.full(1, cost)
+    return amounts_grid(opening, min(most, value) if isinstance(value, float) else most)
+
+
+def _recording(problem: ValueProblem, log: Log, show_all: bool = False) -> Recording:
+    features = Encoded(log.features) if log.features.size else None
+    terms = {name: log.terms[name] for name in problem.terms}
+    return Recording(problem, log.values, features, cut_off=log.cut_off, show_all=show_all, **terms)
+
+
+def _record(amounts: Floats, actions: Floats, desk: Desk) -> int:
+    actions[desk.t[0] - 1] = amounts[desk.played[desk.slot[0]]]
+    return DONE
+
+
+def _score(history: History, actions: Floats, opening: int, totals: Floats) -> int:
+    for row in range(opening, len(actions)):
+        point = (row - opening) * POINTS // (len(actions) - opening)
+        least = history.payoff(row + 1, actions[row], False)
+        most = history.payoff(row + 1, actions[row], True)
+        totals[LEAST, point] += least
+        totals[MOST, point] += most
+        totals[ANSWERED, point] += least == most
+    return DONE
+
+
+def _total_each(history: History, opening: int, totals: Floats) -> int:
+    for row in range(opening, len(history.lowest)):
+        history.add_payoffs(row + 1, totals)
+    return DONE
