@@ -1,6 +1,6 @@
 """`Auto` against river and against each case's best published learner.
 
-    python benchmarks/league [FOLDER] [--half tuning] [--keep rivals.json]
+    python benchmarks/league [FOLDER] [--part tuning] [--keep rivals.json]
 
 FOLDER holds `social/`. Without it, preferential attachment stands in for those graphs.
 """
@@ -71,14 +71,14 @@ def print_row(*cells):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", nargs="?", type=Path)
-    parser.add_argument("--half", choices=("tuning", "held-out"), default="held-out")
+    parser.add_argument("--part", choices=("tuning", "held-out"), default="held-out")
     parser.add_argument("--keep", type=Path, help="a file that keeps the rivals' scores")
     options = parser.parse_args()
     kept = json.loads(options.keep.read_text()) if options.keep and options.keep.exists() else {}
     ratios = {}
     print_row("Kind", "Case", "`Auto`", "Best published", "Its regret", "Ratio", "river", "Fed")
     print_row(*["---"] * 8)
-    for case in cases(options.half):
+    for case in cases(options.part):
         env = case.env(options.folder)
         if case.name not in kept:
             kept[case.name] = rival_scores(case, env)

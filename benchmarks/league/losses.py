@@ -114,6 +114,10 @@ def rare_wins(graph, horizon, rng):
     return gb.envs.Bernoulli(1 - rng.beta(2, 40, len(graph)), graph)
 
 
+def rare_losses(graph, horizon, rng):
+    return gb.envs.Bernoulli(rng.beta(2, 80, len(graph)), graph)
+
+
 def noisy_normal(graph, horizon, rng):
     return gb.envs.Gaussian(rng.normal(0.5, 0.04, len(graph)), graph, sd=0.1, cutoff=3)
 
