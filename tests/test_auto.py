@@ -177,3 +177,47 @@ def test_one_outlier_or_a_batch_does_little_harm(outlier, batch):
 def test_an_arm_never_seen_is_tried_however_alike_the_others_are():
     env = gb.envs.Gaussian([0.5] * 11 + [0.1], gb.graphs.bandit(12), sd=0.001)
     assert gb.compare(gb.Auto(), env, 2000, runs=50).regret.max() < 40
+
+
+@pytest.mark.parametrize("means", [[0, 0.02, 0.05, 0.1, 0.5], [0.01, 0.02, 0.03, 0.05], [0.1, 0.9]])
+def test_it_keeps_up_with_beta_thompson_sampling_on_coins_near_the_lowest_loss(means):
+    env = gb.envs.Bernoulli(means, gb.graphs.bandit(len(means)))
+    ours, thompsons = gb.compare([gb.Auto(), gb.Thompson()], env, 20_000).summary()["regret"]
+    assert ours < 1.6 * thompsons
+
+
+def test_a_known_horizon_spares_looks_at_a_poor_arm():
+    looks = []
+    for horizon in (None, 20_000):
+        agent, poor = gb.Agent(gb.graphs.bandit(2), horizon=horizon, seed=0), 0
+        for noise in np.random.default_rng(0).normal(0, 0.01, 20_000):
+            decision = agent.choose()
+            agent.update(decision, losses={decision.arm: decision.arm + noise})
+            poor += decision.arm
+        looks.append(poor)
+    assert 2 < looks[1] < looks[0]
+
+
+@pytest.mark.parametrize("graph", [gb.graphs.bandit(8), gb.graphs.cliques([4, 4])])
+def test_it_beats_every_fixed_arm_by_resting_arms_that_tire(graph):
+    assert gb.compare(gb.Auto(), Punisher(graph), 10_000, runs=20).regret[0, :, -1].mean() < 0
+
+
+def tiring_decisions(scale, shift):
+    agent, played = gb.Agent(gb.graphs.bandit(4), seed=0), [None]
+    for noise in np.random.default_rng(0).normal(0, 0.1, 600):
+        decision = agent.choose()
+        loss = 0.05 * decision.arm + 0.5 * (decision.arm == played[-1]) + noise
+        agent.update(decision, losses={decision.arm: scale * loss + shift})
+        played.append(decision.arm)
+    return played, agent.explain()
+
+
+def test_it_says_that_arms_tire_whatever_the_scale():
+    played, explanation = tiring_decisions(1, 0)
+    assert "lets arms rest" in explanation
+    assert played == tiring_decisions(1000, -7000)[0]
+    assert (
+        "lets arms rest"
+        not in decisions(GRAPH, np.random.default_rng(0).random((2000, 20)))[1].explain()
+    )

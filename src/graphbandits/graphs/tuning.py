@@ -107,18 +107,24 @@ def has_exact_loops(graph: FeedbackGraph) -> bool:
     return isinstance(graph, Graph) and bool((graph.to_matrix().diagonal() == 1).all())
 
 
-@remembered
 def fractional_dominating_set(graph: Graph) -> Floats | None:
-    """The least masses on arms that give every arm a mass of 1 among those that reveal it.
+    """`covering_masses`, or None if the graph is large or some arm is never revealed."""
+    large = len(graph) > MOST_ARMS_PROGRAMMED or graph.edge_count > _MOST_EDGES_PROGRAMMED
+    return None if large or graph.observability == "unobservable" else covering_masses(graph)
 
-    None if the linear program is too large, or has no solution.
+
+@remembered
+def covering_masses(graph: Graph) -> Floats | None:
+    """The least masses on arms that give each observable arm 1 among those that reveal it.
+
+    None if the linear program fails.
     """
+    from graphbandits.graphs.measures.links import slices_as_rows
     from graphbandits.graphs.measures.programs import least_mass
 
-    large = len(graph) > MOST_ARMS_PROGRAMMED or graph.edge_count > _MOST_EDGES_PROGRAMMED
-    if large or graph.observability == "unobservable":
-        return None
-    found = least_mass(graph.to_matrix().astype(np.bool_).T.tocsr(), Clock())
+    edges, seen = graph.edges, graph.in_degrees > 0
+    rows = slices_as_rows(edges.in_start[seen], edges.in_stop[seen], edges.sources, len(graph))
+    found = least_mass(rows, Clock())
     return None if found is None else found.witness
 
 

@@ -2,7 +2,7 @@
 
 The prior of the means, and of the noise, is learnt from all the arms together. A score is
 refreshed when its arm is seen or picked, and all of them in a survey every K/4 rounds or so. So
-a round costs what it reveals, apart from two searches for a minimum.
+a round costs what it reveals, apart from two searches for a minimum, unless arms tire.
 """
 
 import math
@@ -12,6 +12,8 @@ from graphbandits.core.arrays import Floats, zeros
 from graphbandits.core.rng import Rng
 from graphbandits.core.search import smallest
 from graphbandits.learners.auto.changes import Changes, new_changes
+from graphbandits.learners.auto.extremes import Extremes, new_extremes
+from graphbandits.learners.auto.fatigue import Fatigue, new_fatigue
 from graphbandits.learners.auto.filters import Filters, new_filters
 from graphbandits.learners.auto.pending import Pending, new_pending
 
@@ -25,17 +27,21 @@ _RARE = 0.7  # In observations: an arm's variance allows for the best surprise o
 _FASTEST_WITH_OWN_VARIANCE = 1e-3
 _HAZARD = 0.0015  # An unseen arm changes with this chance in √(α t) rounds.
 _LONGEST_NEGLECT = 30.0  # After this many such spans, an arm is looked at whatever was seen of it.
+_POOLED = 2.0  # In observations: the pull of all losses on the mean behind a coin's variance.
 _KEPT, _KEPT_AFTER_ALARM = 2.0, 3.0  # In observations.
 
 # Places in `Beliefs.shared`.
-NOW, SEEN, MEAN, _SQUARES, OVERALL, NOISE, CYCLE, HOPE, ALARMS, VARIED, WORST = range(11)
+NOW, SEEN, MEAN, _SQUARES, OVERALL, NOISE, CYCLE, HOPE, ALARMS, VARIED, _HORIZON = range(11)
 _PRIOR_MEAN, _PRIOR_SHARE, _BEST_SURPRISE, _RISK, _URGENT, _SHAKE, _BEST, _PATIENCE = range(11, 19)
+_OVERDUE = 19
 
 
 class Beliefs(NamedTuple):
     filters: Filters
     changes: Changes
     pending: Pending
+    extremes: Extremes
+    fatigue: Fatigue
     squares: Floats
     """Each arm's squared errors of prediction, and in `tests` their number."""
     tests: Floats
@@ -57,6 +63,12 @@ class Beliefs(NamedTuple):
         own = (self.squares[arm] + prior) / (self.tests[arm] + _VARIANCE_PRIOR_WEIGHT)
         return float(max(own, _LEAST_VARIANCE * shared[NOISE]))
 
+    def coin_variance(self, arm: int, count: float) -> float:
+        """Halfway to the best arm, where a normal law's divergence is close to the coins' own."""
+        mean = 0.5 * (self.filters.mean(arm) + self.shared[_BEST])
+        mean += (self.shared[MEAN] - mean) * _POOLED / (count + _POOLED)
+        return self.extremes.variance(mean, count + _VARIANCE_PRIOR_WEIGHT)
+
     def unseen_risk(self, arm: int) -> float:
         return float(self.shared[_RISK] * max(self.shared[NOW] - self.filters.seen_at[arm] - 1, 0))
 
@@ -66,7 +78,8 @@ class Beliefs(NamedTuple):
             filters.confidence(arm, shared[NOW]),
             shared[_PRIOR_SHARE] * shared[OVERALL],
         )
-        variance, risk = self.variance(arm), self.unseen_risk(arm)
+        coins, risk = self.extremes.are_coins(), self.unseen_risk(arm)
+        variance = self.coin_variance(arm, count) if coins else self.variance(arm)
         precision = count / variance
         doubt = between / (1.0 + precision * between)
         centre = shared[_PRIOR_MEAN] + doubt * precision * (filters.mean(arm) - shared[_PRIOR_MEAN])
@@ -78,32 +91,46 @@ class Beliefs(NamedTuple):
         waiting = self.pending.at(arm)
         doubt /= 1.0 + doubt * waiting / variance
         luck = math.sqrt(doubt) * rng.normal()
+        centre += self.fatigue.charged[arm]
         self.centres[arm] = centre + 1e-5 * luck  # So rounding errors break no ties.
         self.reaches[arm] = math.sqrt(doubt * boldness)
-        self.scores[arm] = centre - self.reaches[arm] + shared[_SHAKE] * luck
-        neglected = risk > _HAZARD * _LONGEST_NEGLECT and not waiting
+        dip = self.reaches[arm] - shared[_SHAKE] * luck
+        self.scores[arm] = centre - (self.extremes.bent(dip, centre) if coins else dip)
+        neglected = not waiting and risk > shared[_OVERDUE]
+        if neglected:
+            neglected = risk > shared[_OVERDUE] * self.extremes.patience(centre, shared[_BEST])
         if waiting < self.owed[arm] or (
             count > 0.0 and (neglected or self.is_barren(arm, waiting))
         ):
             self.scores[arm] = min(self.scores[arm], shared[_URGENT])
 
+    def charge_fatigue(self) -> None:
+        for arm in range(len(self.scores)):
+            rise = self.fatigue.charge(arm, self.shared[NOW])
+            self.centres[arm] += rise
+            self.scores[arm] += rise
+
     def is_barren(self, arm: int, waiting: float) -> bool:
         """An arm that has shown only the worst loss may pay rarely but well. Where other arms
         show no such noise, only more looks can tell."""
         shared, seen = self.shared, self.filters.counts[arm, 0] + waiting
-        gap = shared[WORST] - shared[_BEST]
-        barren = shared[WORST] - self.filters.means[arm, 0] < 1e-9 * gap
+        gap = self.extremes.highest() - shared[_BEST]
+        barren = self.extremes.highest() - self.filters.means[arm, 0] < 1e-9 * gap
         return bool(seen < shared[_PATIENCE] and barren and gap * gap > 10.0 * shared[NOISE])
 
     def observe(self, arm: int, loss: float, worth: float) -> bool:
         """Returns whether the arm has changed so surely that the others may have too."""
         shared, filters, alarm = self.shared, self.filters, False
         count, error = filters.confidence(arm, shared[NOW]), loss - filters.mean(arm)
+        if shared[VARIED]:
+            miss = loss - self.centres[arm] + self.fatigue.charged[arm]
+            self.fatigue.observe(arm, worth * miss, filters.counts[arm, 0], shared[NOW])
         if count > 0.0:
             squared = error * error * worth * count / (worth + count)
             if shared[VARIED]:
                 surprise = math.copysign(math.sqrt(squared / self.variance(arm)), error)
-                evidence = self.changes.evidence(arm, surprise, self.unseen_risk(arm))
+                risk, coins = self.unseen_risk(arm), self.extremes.are_coins()
+                evidence = self.changes.evidence(arm, surprise, risk, coins)
                 alarm = evidence > 7.0 and evidence > math.log(20.0 * (shared[SEEN] + 100.0))
             if alarm or self.changes.odds[arm] > 1.0:
                 self.forget(arm, 1e-3 if alarm else _KEPT / self.changes.odds[arm])
@@ -141,7 +168,17 @@ class Beliefs(NamedTuple):
         shared[CYCLE] = arms * (shared[NOW] + 1.0) / (shared[SEEN] + 1.0)
         shared[_RISK] = _HAZARD / math.sqrt(shared[CYCLE] * (shared[NOW] + 1.0))
         shared[_URGENT] = shared[_BEST] - math.sqrt(shared[OVERALL])
-        shared[_PATIENCE] = 2.0 * (shared[NOW] / shared[CYCLE]) ** (1 / 3) * shared[VARIED]
+        # A wait that is safe at the horizon is safe before it.
+        ahead = max(shared[_HORIZON] / (shared[NOW] + 1.0), 1.0)
+        shared[_OVERDUE] = _HAZARD * _LONGEST_NEGLECT * math.sqrt(ahead)
+        self.extremes.judge(self.filters, self.tests, shared[NOISE])
+        shared[_PATIENCE] = 0.0
+        if shared[VARIED] and not self.extremes.are_coins():
+            shared[_PATIENCE] = 2.0 * (shared[NOW] / shared[CYCLE]) ** (1 / 3)
+        was_tiring = self.fatigue.slope() > 0.0
+        self.fatigue.judge()
+        if was_tiring:
+            self.charge_fatigue()
         # The luckiest of many unseen arms would otherwise always look better than a good one.
         shared[_SHAKE] = _JITTER * math.sqrt((shared[SEEN] + 1.0) / (shared[SEEN] + 3.0 * arms))
         self.learn_prior()
@@ -186,9 +223,15 @@ class Beliefs(NamedTuple):
         shared[_PRIOR_SHARE] = between / shared[OVERALL]
 
 
-def new_beliefs(arms: int) -> Beliefs:
+def new_beliefs(arms: int, horizon: int | None) -> Beliefs:
     squares, tests, owed, centres, reaches, scores = (zeros(arms) for _ in range(6))
-    shared = zeros(19)
-    shared[WORST] = -math.inf
-    parts = new_filters(arms), new_changes(arms), new_pending(arms)
+    shared = zeros(20)
+    shared[_HORIZON] = horizon or 0
+    parts = (
+        new_filters(arms),
+        new_changes(arms),
+        new_pending(arms),
+        new_extremes(),
+        new_fatigue(arms),
+    )
     return Beliefs(*parts, squares, tests, owed, centres, reaches, scores, shared)

@@ -1,19 +1,17 @@
 """Taking out of a round's observations what the edges, or the round itself, added."""
 
-import math
 from typing import NamedTuple
 
 from graphbandits.core.arrays import Floats, zeros
 from graphbandits.core.protocol import Feedback
-from graphbandits.learners.auto.beliefs import NOISE, NOW, OVERALL, SEEN, VARIED, WORST, Beliefs
+from graphbandits.learners.auto.beliefs import NOISE, NOW, OVERALL, SEEN, VARIED, Beliefs
 
 KINDS = {None: 0, "probability": 1, "signal": 2, "precision": 3}
 _PROBABILITY, _SIGNAL = 1, 2
 _REACH = 3.0  # In spans of the losses so far: how far beyond them a new one is believed.
 _MOST_OWED = 50.0
-_CLEAREST, _EDGE_ERRORS, _EDGE_WEIGHTS, _PRODUCTS, _SQUARES, _LOWEST = range(
-    6
-)  # Places in `learnt`.
+_FAINT, _SAMPLED = 0.05, 8  # Shared luck with a slope below this is checked in one round of eight.
+_CLEAREST, _EDGE_ERRORS, _EDGE_WEIGHTS, _PRODUCTS, _SQUARES = range(5)  # Places in `learnt`.
 
 
 class Cleaner(NamedTuple):
@@ -51,10 +49,9 @@ class Cleaner(NamedTuple):
 
     def tamed(self, arm: int, loss: float, beliefs: Beliefs) -> float:
         """The first loss of a wholly new size may be a slip. The second counts in full."""
-        shared = beliefs.shared
-        low, high = self.learnt[_LOWEST], shared[WORST]
-        self.learnt[_LOWEST], shared[WORST] = min(low, loss), max(high, loss)
-        if shared[SEEN] < 30.0 or high <= low:
+        low, high = beliefs.extremes.lowest(), beliefs.extremes.highest()
+        beliefs.extremes.add(loss)
+        if beliefs.shared[SEEN] < 30.0 or high <= low:
             return loss
         reach = _REACH * (high - low)
         if loss < low - reach:  # If it was no slip, this is the best arm.
@@ -87,14 +84,16 @@ class Cleaner(NamedTuple):
         that they share would never be corrected.
         """
         filters, learnt, best = beliefs.filters, self.learnt, beliefs.filters.best[0]
+        slope = learnt[_PRODUCTS] / (learnt[_SQUARES] + 10.0 * beliefs.shared[OVERALL])
+        slope, now = min(max(slope, 0.0), 1.0), int(beliefs.shared[NOW])
+        if slope < _FAINT and now > _SAMPLED**2 and now % _SAMPLED:
+            return
         trusts = errors = counts = 0.0
         for n in range(len(feedback.arms)):
             count = filters.counts[feedback.arms[n], best]
             trust = count / (count + 1.0)
             trusts, counts = trusts + trust, counts + trust * count
             errors += trust * (self.losses[n] - filters.mean(feedback.arms[n]))
-        slope = learnt[_PRODUCTS] / (learnt[_SQUARES] + 10.0 * beliefs.shared[OVERALL])
-        slope = min(max(slope, 0.0), 1.0)
         for n in range(len(feedback.arms)):
             count = filters.counts[feedback.arms[n], best]
             trust, error = (
@@ -110,6 +109,6 @@ class Cleaner(NamedTuple):
 
 
 def new_cleaner(weights: str | None, most_revealed: int) -> Cleaner:
-    learnt = zeros(6)
-    learnt[_CLEAREST], learnt[_LOWEST] = 1e30, math.inf
+    learnt = zeros(5)
+    learnt[_CLEAREST] = 1e30
     return Cleaner(KINDS[weights], zeros(most_revealed), zeros(most_revealed), learnt)

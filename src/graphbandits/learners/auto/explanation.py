@@ -36,6 +36,8 @@ def sentences(state: SamplerState, graph: FeedbackGraph) -> Iterator[str]:
         yield f"The means drift, so it remembers about {math.ceil(speed**-0.5):,} rounds."
     else:
         yield "The means show no drift."
+    if state.beliefs.fatigue.slope():
+        yield "An arm does worse when it was played of late, so it lets arms rest."
     if shared[ALARMS]:
         yield f"Abrupt changes made it start again: {shared[ALARMS]:,.0f}."
     best, looked_at, played = (graph.labels[arm] for arm in (leader, target, chosen))

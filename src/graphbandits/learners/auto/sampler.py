@@ -18,7 +18,7 @@ _IMPATIENCE = 2.0  # A round spent on a look costs this many times the hope behi
 _LOOKS = 0.25  # Looks that teach nothing of the arm played stop at (this × t × noise/cost)^(2/3).
 _LEAST_WAIT = 8
 
-_NEXT_SURVEY, LEADER, TARGET, CHOSEN = range(4)  # Places in `SamplerState.plan`.
+_NEXT_SURVEY, LEADER, TARGET, CHOSEN, _HAS_TIRED = range(5)  # Places in `SamplerState.plan`.
 
 
 class SamplerState(NamedTuple):
@@ -39,6 +39,8 @@ class SamplerState(NamedTuple):
             plan[_NEXT_SURVEY] = turn.t + min(turn.t // 8, self.longest_wait())
         if self.watch.has_given_up():
             return self.fallback.choose(beliefs.shared, rng)
+        if beliefs.fatigue.slope():
+            beliefs.charge_fatigue()
         plan[CHOSEN] = arm = self.best_look(turn)
         graph, target = turn.graph, plan[TARGET]
         beliefs.pending.add(target)
@@ -120,7 +122,11 @@ class SamplerState(NamedTuple):
             settled = beliefs.filters.confidence(arm, shared[NOW]) > 2 * self.longest_wait()
             if shared[VARIED] and (arm == self.plan[TARGET] or not settled):
                 beliefs.refresh(arm, feedback.rng)
-        if 0.0 < self.watch.totals[UNTIL] <= shared[NOW]:
+        beliefs.fatigue.played_at[feedback.played] = shared[NOW]
+        # Regret from before arms were known to tire is forgiven, but only once.
+        forgiven = beliefs.fatigue.slope() > 0.0 and not self.plan[_HAS_TIRED]
+        if forgiven or 0.0 < self.watch.totals[UNTIL] <= shared[NOW]:
+            self.plan[_HAS_TIRED] |= forgiven
             self.watch.start_afresh()
             alarm = True
         if alarm:
@@ -146,11 +152,11 @@ def new_sampler_state(setting: Setting) -> SamplerState:
     revealers = zeros(arms, np.int64)
     revealers.fill(-1)
     return SamplerState(
-        new_beliefs(arms),
+        new_beliefs(arms, setting.horizon),
         new_cleaner(graph.weights, setting.most_revealed),
         new_watch(arms),
         new_fallback(arms, graph.has_self_loops, graph.observability == "strong"),
         revealers,
-        zeros(4, np.int64),
+        zeros(5, np.int64),
         graph.has_self_loops,
     )

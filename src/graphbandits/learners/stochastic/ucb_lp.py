@@ -8,7 +8,7 @@ from graphbandits.core.arrays import Bools, Floats, Ints, cell, read_only, zeros
 from graphbandits.core.edges import Edges
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.graphs.graph import Graph
-from graphbandits.graphs.tuning import remembered
+from graphbandits.graphs.tuning import covering_masses, remembered
 from graphbandits.learners.base import Learner, Needs, Setting
 from graphbandits.learners.stochastic.restarts import Restarts, new_restarts
 
@@ -58,11 +58,8 @@ class UCBLP(Learner):
 
 @remembered
 def covering_shares(graph: Graph) -> Floats:
-    """The least mass on arms that gives each observable arm 1 among those that reveal it."""
-    from graphbandits.graphs.measures.clock import Clock
+    """`covering_masses`, read off the graph where that is plain, and greedy where it is large."""
     from graphbandits.graphs.measures.domination import Domination
-    from graphbandits.graphs.measures.links import slices_as_rows
-    from graphbandits.graphs.measures.programs import least_mass
 
     edges, known, seen = graph.edges, graph.known, graph.in_degrees > 0
     shares = np.zeros(len(graph))
@@ -71,13 +68,8 @@ def covering_shares(graph: Graph) -> Floats:
         shares[graph.out_degrees.argmax()] = 1
     elif known and known.symmetric and graph.out_degrees[known.independent].sum() == len(graph):
         shares[known.independent] = 1  # They reveal each arm once, and no arm reveals two of them.
-    elif solvable and (
-        found := least_mass(
-            slices_as_rows(edges.in_start[seen], edges.in_stop[seen], edges.sources, len(graph)),
-            Clock(),
-        )
-    ):
-        shares = np.where(found.witness > 1e-9, found.witness, 0.0)
+    elif solvable and (masses := covering_masses(graph)) is not None:
+        shares = np.where(masses > 1e-9, masses, 0.0)
     else:
         shares[Domination(edges, seen).greedy_set()] = 1
     return read_only(shares)
