@@ -67,7 +67,8 @@ class Beliefs(NamedTuple):
         """Halfway to the best arm, where a normal law's divergence is close to the coins' own."""
         mean = 0.5 * (self.filters.mean(arm) + self.shared[_BEST])
         mean += (self.shared[MEAN] - mean) * _POOLED / (count + _POOLED)
-        return self.extremes.variance(mean, count + _VARIANCE_PRIOR_WEIGHT)
+        variance = self.extremes.variance(mean, count + _VARIANCE_PRIOR_WEIGHT)
+        return float(max(variance, _LEAST_VARIANCE * self.shared[NOISE]))
 
     def unseen_risk(self, arm: int) -> float:
         return float(self.shared[_RISK] * max(self.shared[NOW] - self.filters.seen_at[arm] - 1, 0))

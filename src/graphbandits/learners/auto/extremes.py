@@ -31,8 +31,9 @@ class Extremes(NamedTuple):
 
     def add(self, loss: float) -> None:
         low, high = self.lowest(), self.highest()
-        self.totals[_OTHERS] += (low < high) & (loss != low) & (loss != high)
-        self.totals[_LOWEST], self.totals[_HIGHEST] = min(low, loss), max(high, loss)
+        if (loss != low) & (loss != high):
+            self.totals[_OTHERS] += low < high
+            self.totals[_LOWEST], self.totals[_HIGHEST] = min(low, loss), max(high, loss)
 
     def judge(self, filters: Filters, tests: Floats, noise: float) -> None:
         """Two values are not enough: some arm must have shown both."""

@@ -78,13 +78,14 @@ class Filters(NamedTuple):
 
     def pick_speed(self, overall: float) -> float:
         """Follow the likeliest speed, and return the variance of the noise that it implies."""
-        self.bank()
         predictions, least, noise = self.predictions[0] + 1.0, math.inf, overall
         for n in range(_SPEEDS):
+            if n and self.leads[n] <= _EVIDENCE * math.sqrt(self.lead_squares[n]):
+                continue
             variance = (self.errors[n] + 0.5 * overall) / predictions
-            surprise = 0.5 * (predictions * math.log(variance / overall) + self.log_vagueness[n])
-            ahead = self.leads[n] > _EVIDENCE * math.sqrt(self.lead_squares[n])
-            if surprise < least and (n == 0 or ahead):
+            surprise = predictions * math.log(variance / overall) + self.log_vagueness[n]
+            surprise -= math.log(self.vagueness[n] + 1e-300)
+            if surprise < least:
                 self.best[0], least, noise = n, surprise, variance
         return noise
 

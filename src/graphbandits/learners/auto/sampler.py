@@ -30,6 +30,7 @@ class SamplerState(NamedTuple):
     """Where the graph is not shown first: the best arm that has revealed each, or −1."""
     plan: Ints
     self_loops: bool
+    shown_first: bool
 
     def choose(self, turn: Turn) -> int:
         beliefs, plan, rng = self.beliefs, self.plan, turn.rng
@@ -113,10 +114,11 @@ class SamplerState(NamedTuple):
             self.keep_watch(feedback, own_centre)
         alarm = False
         for n in range(len(feedback.arms)):
-            arm = int(feedback.arms[n])
-            known = self.revealers[arm]
-            if cleaner.worths[n] > 0.5 and (known < 0 or own_centre < centres[known]):
-                self.revealers[arm] = feedback.played
+            arm = max(int(feedback.arms[n]), 0)  # This spares each look-up a test of its sign.
+            if not self.shown_first and cleaner.worths[n] > 0.5:
+                known = self.revealers[arm]
+                if known < 0 or own_centre < centres[known]:
+                    self.revealers[arm] = feedback.played
             alarm |= beliefs.observe(arm, cleaner.losses[n], cleaner.worths[n])
             # An arm that is known well enough will hardly have moved by the next survey.
             settled = beliefs.filters.confidence(arm, shared[NOW]) > 2 * self.longest_wait()
@@ -141,7 +143,7 @@ class SamplerState(NamedTuple):
                 own_loss, seen = cleaner.losses[n], True
         self.watch.pay(feedback.played, own_loss, seen)
         for n in range(len(feedback.arms)):
-            arm = int(feedback.arms[n])
+            arm = max(int(feedback.arms[n]), 0)
             self.watch.observe(arm, cleaner.losses[n], cleaner.worths[n], self.beliefs)
         if self.watch.has_given_up():
             self.fallback.start_afresh(min(self.watch.totals[LOWEST], self.beliefs.shared[MEAN]))
@@ -159,4 +161,5 @@ def new_sampler_state(setting: Setting) -> SamplerState:
         revealers,
         zeros(5, np.int64),
         graph.has_self_loops,
+        graph.shown == "before",
     )
