@@ -96,7 +96,7 @@ class Beliefs(NamedTuple):
         self.centres[arm] = centre + 1e-5 * luck  # So rounding errors break no ties.
         self.reaches[arm] = math.sqrt(doubt * boldness)
         dip = self.reaches[arm] - shared[_SHAKE] * luck
-        self.scores[arm] = centre - (self.extremes.bent(dip, centre) if coins else dip)
+        self.scores[arm] = centre - (self.extremes.bent(dip, centre, count) if coins else dip)
         neglected = not waiting and risk > shared[_OVERDUE]
         if neglected:
             neglected = risk > shared[_OVERDUE] * self.extremes.patience(centre, shared[_BEST])
@@ -177,7 +177,7 @@ class Beliefs(NamedTuple):
         if shared[VARIED] and not self.extremes.are_coins():
             shared[_PATIENCE] = 2.0 * (shared[NOW] / shared[CYCLE]) ** (1 / 3)
         was_tiring = self.fatigue.slope() > 0.0
-        self.fatigue.judge()
+        self.fatigue.judge(shared[NOISE])
         if was_tiring:
             self.charge_fatigue()
         # The luckiest of many unseen arms would otherwise always look better than a good one.

@@ -10,7 +10,8 @@ from graphbandits.core.arrays import Floats, zeros
 from graphbandits.learners.auto.filters import Filters
 
 _LEAST_WINS = 0.6  # An arm's variance allows for this many tosses that fell the other way.
-_BEND = 0.25  # To second order, this makes the root of a mean's height above the lowest normal.
+_BEND = 0.4  # At 1/2, a mean's height above the lowest loss would be about log-normal.
+_FIRST_TOSSES = 10.0  # The bend sets in over this many, so that an unlucky start is not final.
 _MOST_PATIENCE = 3.0
 
 _LOWEST, _HIGHEST, _OTHERS, _KEPT = range(4)  # Places in `Extremes.totals`.
@@ -49,10 +50,10 @@ class Extremes(NamedTuple):
         least = _LEAST_WINS * (high - low) ** 2 / count
         return float(self.totals[_KEPT] * max((mean - low) * (high - mean), least))
 
-    def bent(self, dip: float, centre: float) -> float:
+    def bent(self, dip: float, centre: float, count: float) -> float:
         """A dip below the centre, shortened as it nears the lowest loss."""
-        height = centre - self.lowest()
-        return dip * height / (height + _BEND * dip) if height > 0.0 and dip > 0.0 else dip
+        height, bend = centre - self.lowest(), _BEND * count / (count + _FIRST_TOSSES)
+        return dip * height / (height + bend * dip) if height > 0.0 and dip > 0.0 else dip
 
     def patience(self, centre: float, best: float) -> float:
         """By how much to put off a look that costs more than the arm could ever gain."""

@@ -39,9 +39,11 @@ class Fatigue(NamedTuple):
             totals[_PRODUCT_SQUARES] += (excess * error) ** 2
             totals[_SQUARES] += excess * excess
 
-    def judge(self) -> None:
+    def judge(self, noise: float) -> None:
         totals = self.totals
-        sure = totals[_PRODUCTS] > _EVIDENCE * math.sqrt(totals[_PRODUCT_SQUARES])
+        # Between rare events the errors are small and all of one sign, so their squares mislead.
+        variance = max(totals[_PRODUCT_SQUARES], noise * totals[_SQUARES])
+        sure = totals[_PRODUCTS] > _EVIDENCE * math.sqrt(variance)
         totals[_SLOPE] = totals[_PRODUCTS] / (totals[_SQUARES] + 1.0) if sure else 0.0
 
     def charge(self, arm: int, now: float) -> float:
