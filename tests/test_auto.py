@@ -221,3 +221,12 @@ def test_it_says_that_arms_tire_whatever_the_scale():
         "lets arms rest"
         not in decisions(GRAPH, np.random.default_rng(0).random((2000, 20)))[1].explain()
     )
+
+
+def test_rare_wins_are_not_taken_for_fatigue():
+    for seed in range(15):
+        agent = gb.Agent(gb.graphs.bandit(2), seed=seed)
+        for wins in np.random.default_rng(seed).random((400, 2)) < [0.02, 0.05]:
+            decision = agent.choose()
+            agent.update(decision, rewards={decision.arm: float(wins[decision.arm])})
+            assert "lets arms rest" not in agent.explain()
