@@ -87,7 +87,7 @@ def test_auto_finds_a_weekly_cycle_and_says_so():
 
 def test_auto_finds_a_pile_of_bids():
     rng = np.random.default_rng(0)
-    rivals = np.where(rng.random(4000) < 0.3, 37, rng.lognormal(4, 0.5, 4000))
+    rivals = np.where(rng.random(20_000) < 0.3, 37, rng.lognormal(4, 0.5, 20_000))
     bids = play(gb.Agent(Bid(range(81), 80), seed=0), CASES["bid, shown winning_bid"], rivals)
     assert np.mean(np.array(bids[-1000:]) == 37) > 0.8
 

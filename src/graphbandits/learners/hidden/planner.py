@@ -102,8 +102,8 @@ def new_planner(problem: ValueProblem) -> Sided | Tabled:
 
 def _probe(rules: Rules, amounts: Floats, values: Floats, contexts: Floats, payoffs: Floats) -> int:
     for place, term, probe, arm in np.ndindex(payoffs.shape):
-        payoff = rules.payoff(amounts[arm], values[probe, arm], contexts[term], place)
-        payoffs[place, term, probe, arm] = payoff
+        action, value = float(amounts[arm]), float(values[probe, arm])
+        payoffs[place, term, probe, arm] = rules.payoff(action, value, contexts[term], place)
     return DONE
 
 

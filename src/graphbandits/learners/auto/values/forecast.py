@@ -8,7 +8,7 @@ import math
 from typing import NamedTuple
 
 from graphbandits.core.arrays import Floats, cell, zeros
-from graphbandits.core.compile import kernel
+from graphbandits.core.compile import apart, kernel
 from graphbandits.core.exp import exp
 from graphbandits.learners.auto.values.regression import Regression, new_regression
 from graphbandits.learners.auto.values.scouts import Scouts
@@ -34,6 +34,7 @@ class Forecast(NamedTuple):
     least_noise: float
     most_noise: float
 
+    @apart
     def predict(
         self, echoes: Floats, numbers: Floats, levels: Floats
     ) -> tuple[float, float, float]:
@@ -54,6 +55,7 @@ class Forecast(NamedTuple):
         centre, variance = regression.predict()
         return centre, noise * math.sqrt(variance), noise * math.sqrt(1.0 + variance) / _DEVIATION
 
+    @apart
     def learn(self, t: int, levels: Floats, scale: float, low: float, high: float) -> None:
         """After `predict`: the value lay from `low` to `high` scales above the centre."""
         regression, noise = self.regression, self.noise[0]

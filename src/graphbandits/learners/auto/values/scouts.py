@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphbandits.core.arrays import Floats, Ints, read_only, zeros
+from graphbandits.core.compile import apart
 from graphbandits.learners.auto.values.regression import scattered
 from graphbandits.learners.contextual.encoder import LEVELS
 
@@ -44,6 +45,7 @@ class Scouts(NamedTuple):
             self.enlisted[self.size[0]], self.priors[group] = group, prior
             self.size[0] += 1
 
+    @apart
     def learn(self, levels: Floats, error: float, weight: float) -> None:
         """`error` is a standardised error times its weight, which is about 1 for an exact value."""
         best, most, cells, records = -1, 0.0, self.cells, self.records

@@ -6,13 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from graphbandits.core.arrays import Floats, Ints, zeros
+from graphbandits.core.compile import apart
 from graphbandits.core.protocol import Feedback, Turn
+from graphbandits.core.rng import Rng
 from graphbandits.core.validate import whole_number
 from graphbandits.learners.auto.values.forecast import ECHOES, Forecast, new_forecast
+from graphbandits.learners.auto.values.halves import Halves
+from graphbandits.learners.auto.values.hazards import Hazards
 from graphbandits.learners.auto.values.regression import scattered
 from graphbandits.learners.auto.values.scouts import new_scouts
-from graphbandits.learners.auto.values.shape import FIRST_KIND, KINDS, NO_KIND, Shape, new_shape
-from graphbandits.learners.auto.values.styles import Style, axis_for, style_for
+from graphbandits.learners.auto.values.styles import Style, axis_for, shape_for, style_for
+from graphbandits.learners.auto.values.tilts import FIRST_KIND, KINDS, NO_KIND
 from graphbandits.learners.contextual.encoder import CALENDAR, Encoder, new_encoder
 from graphbandits.learners.hidden.planner import (
     Cells,
@@ -28,9 +32,11 @@ PERIODS = (5, 6, 7, 12, 24)
 """The cycles that it looks for in the rounds' own numbers."""
 MOST_FEATURES = 2_000
 _CATEGORY_PRIOR = 0.08
-_BOLD_RATE, _BOLD_DELAY = 1.0, 400
 _LOOK_DUE, _LOOK_FORCED = 0, 1
 _PLAN_KEY, _PLAN_EXPIRY, _PLAN_ARM = range(3)
+_SURVEY_RATE = 0.6  # Over √t.
+_SURVEY_BUDGET = 0.5  # Of the best expected payoff.
+_ROUNDS_ALL_USED = 100_000
 _PLAN_LIFE = 1e-3  # Of the rounds so far.
 
 
@@ -39,7 +45,7 @@ class ValueState(NamedTuple):
 
     encoder: Encoder
     forecasts: tuple[Forecast, ...]
-    shapes: tuple[Shape, ...]
+    shapes: tuple[Hazards | Halves, ...]
     cells: Cells
     planner: Sided | Tabled
     style: Style
@@ -73,25 +79,29 @@ class ValueState(NamedTuple):
             self.laws[place, 0], self.laws[place, 1] = centre, scale
             key = self.plan_key(key, self.kind(place, numbers, levels), centre, scale)
         plan = self.plans[scattered(key, len(self.plans))] if len(self.plans) else self.looks
-        is_bold = turn.rng.uniform() * math.sqrt(turn.t + _BOLD_DELAY) < _BOLD_RATE
-        remembers = len(self.plans) > 0 and not is_bold
+        surveys = (
+            self.style.survey != 0 and turn.rng.uniform() ** 2 * (turn.t + 400) < _SURVEY_RATE**2
+        )
+        remembers = len(self.plans) > 0 and not surveys
         if remembers and plan[_PLAN_KEY] == key and turn.t < plan[_PLAN_EXPIRY]:
             arm = plan[_PLAN_ARM]
         else:
-            arm = self.plan(turn, numbers, levels, is_bold)
+            arm = self.plan(turn, numbers, levels)
         if remembers and arm and turn.t >= plan[_PLAN_EXPIRY]:
             plan[_PLAN_KEY], plan[_PLAN_ARM] = key, arm
             plan[_PLAN_EXPIRY] = turn.t + int(_PLAN_LIFE * turn.t)
+        if surveys:
+            arm, self.looks[_LOOK_FORCED] = self.survey(arm, turn.rng), turn.t
         if self.has_blind_arm and not arm and turn.t >= self.looks[_LOOK_DUE]:
             arm, self.looks[_LOOK_FORCED] = best_of(self.worth, 1), turn.t
         if arm:
             self.looks[_LOOK_DUE] = turn.t + 2 + int(math.sqrt(turn.t))
         return int(arm)
 
-    def plan(self, turn: Turn, numbers: Floats, levels: Floats, is_bold: bool) -> int:
+    @apart
+    def plan(self, turn: Turn, numbers: Floats, levels: Floats) -> int:
         # The longer a run has lasted, the more a better action would still be worth.
         lean = self.style.tilt_lean * min(max(turn.t / 1000, 1.0), 200.0) ** 0.3
-        lean = self.style.bold_lean if is_bold and self.style.bold_lean else lean
         for arm in range(len(self.worth)):
             self.worth[arm] = 0.0
         for place in range(len(self.shapes)):
@@ -101,6 +111,16 @@ class ValueState(NamedTuple):
             typical = self.cells.typical[place]
             self.planner.add_worth(shape.below, typical, turn.context, place, self.worth)
         return best_of(self.worth, 0)
+
+    def survey(self, best: int, rng: Rng) -> int:
+        """Some steps toward the actions that show more: mostly a few, and never at a great cost."""
+        arm, least = best, self.worth[best] - _SURVEY_BUDGET * abs(self.worth[best])
+        for step in range(int(len(self.worth) ** rng.uniform())):
+            further = arm + self.style.survey
+            if not 0 <= further < len(self.worth) or (step and self.worth[further] < least):
+                break
+            arm = further
+        return arm
 
     def plan_key(self, key: int, kind: int, centre: float, scale: float) -> int:
         """Laws share a key if their scales, and their centres, are within 1/16 of a scale or so."""
@@ -120,16 +140,22 @@ class ValueState(NamedTuple):
     def update(self, feedback: Feedback) -> None:
         features, columns, notes = len(feedback.context), self.columns, feedback.notes
         numbers, levels = notes[:features], notes[features : features + columns]
+        # Late in a run, a share of the rounds is plenty for the shape, which costs the most.
+        is_look = feedback.t == self.looks[_LOOK_FORCED]
+        learns_shape = is_look or feedback.rng.uniform() ** 2 * feedback.t < _ROUNDS_ALL_USED
         for place in range(len(self.forecasts)):
             forecast, shape = self.forecasts[place], self.shapes[place]
             low = feedback.second_low if place else feedback.low
             high = feedback.second_high if place else feedback.high
             first, stop = self.cells.span(place, low, high)
-            if feedback.t == self.looks[_LOOK_FORCED] and stop == len(shape.edges) - 1:
+            if is_look and stop == len(shape.edges) - 1:
                 self.looks[_LOOK_DUE] = 0  # A forced look that went well is followed by another.
             echoes = notes[features + columns + place * ECHOES :]
             centre, _, scale = forecast.predict(echoes, numbers, levels)
-            shape.learn(feedback.t, self.kind(place, numbers, levels), centre, scale, first, stop)
+            if learns_shape:
+                kind = self.kind(place, numbers, levels)
+                shape.learn(kind, centre, scale, first, stop)
+                shape.tilts.finish_round(feedback.t, kind)
             low, high = (shape.edges[first] - centre) / scale, (shape.edges[stop] - centre) / scale
             forecast.learn(feedback.t, levels, scale, low, high)
 
@@ -152,7 +178,7 @@ def new_value_state(problem: ValueProblem, features: int) -> ValueState:
             new_forecast(centre, style.centre_prior, noises[0], noises[1], features, each)
             for each in scouts
         ),
-        shapes=tuple(new_shape(edges, style.tilt_prior) for _ in scouts),
+        shapes=tuple(shape_for(problem, edges, style) for _ in scouts),
         cells=cells,
         planner=new_planner(problem),
         style=style,

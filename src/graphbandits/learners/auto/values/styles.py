@@ -1,46 +1,60 @@
 """How `Auto` starts, and how it explores, on each kind of problem."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
 from graphbandits.core.arrays import Floats, read_only
-from graphbandits.problems import Approve, Bid, Dose, Price, Reserve, Stock, Timeout
+from graphbandits.learners.auto.values.halves import Halves, new_halves
+from graphbandits.learners.auto.values.hazards import Hazards, new_hazards
+from graphbandits.problems import Approve, Bid, Custom, Dose, Price, Reserve, Stock, Timeout
 from graphbandits.problems.hidden import ValueProblem
 
 
 class Style(NamedTuple):
-    """Leans and lucks are in standard errors. A lean above 0 expects lower values."""
+    """Leans and lucks multiply its doubt. A lean above 0 expects lower values."""
 
     centre_lean: float = 0.0
-    centre_luck: float = 0.05
+    centre_luck: float = 0.2
     tilt_lean: float = 0.0
-    tilt_luck: float = 0.15
-    bold_lean: float = 0.0
-    """In one round in √t, to find a better action that hides beyond the near ones."""
+    tilt_luck: float = 0.0
+    survey: int = 0
+    """The direction of the actions that show more, where a better one may hide among them."""
     centre_prior: float = 4.0
-    tilt_prior: float = 0.5
+    tilt_prior: float = 0.1
 
 
-# A lean favours the actions that show more. Bare yes-or-no answers need bolder exploring.
+# Bare yes-or-no answers need bolder exploring.
 _ANSWERS = Style(centre_luck=0.6, tilt_luck=1.0, centre_prior=1.0, tilt_prior=1.5)
-_LEANS = {Stock: -0.2, Price: -0.2, Bid: 0.2, Reserve: 0.2, Timeout: 0.6}
 
 
 def style_for(problem: ValueProblem) -> Style:
-    if isinstance(problem, Approve):
-        return Style(centre_lean=-0.3, centre_luck=0.0, tilt_luck=0.0)
-    if isinstance(problem, Dose):
-        return _ANSWERS._replace(centre_luck=0.2, tilt_luck=0.2)
-    style = Style() if problem.shows_values else _ANSWERS
-    for kind, lean in _LEANS.items():
-        if isinstance(problem, kind):
-            # Profit is concave in the stock level, so no better level hides far away.
-            return style._replace(
-                tilt_lean=lean, bold_lean=0.0 if kind is Stock else math.copysign(1.5, lean)
-            )
-    return style._replace(centre_luck=0.6, tilt_luck=max(style.tilt_luck, 0.5))
+    """A lean favours the actions that show more, or else the hope of a better payoff."""
+    edges = problem.graph.edges
+    survey = int(np.sign(len(edges.reveals(-1)) - len(edges.reveals(0))))
+    match problem:
+        case Stock():
+            return Style(tilt_lean=-0.5)  # Profit is concave, so no better level hides far away.
+        case Timeout():
+            return Style(tilt_lean=1.0, survey=survey)
+        case Bid() | Reserve() if problem.shows_values:
+            return Style(tilt_lean=0.6, survey=survey)
+        case Bid():
+            return _ANSWERS._replace(tilt_lean=0.2)
+        case Price():
+            return _ANSWERS._replace(tilt_lean=-0.2)
+        case Approve():
+            return Style(centre_lean=-0.3, centre_luck=0.0)
+        case Dose():
+            return _ANSWERS._replace(centre_luck=0.2, tilt_luck=0.2)
+    seeing = Style(centre_luck=0.6, tilt_luck=0.5, tilt_prior=0.5)
+    return (seeing if problem.shows_values else _ANSWERS)._replace(survey=survey)
+
+
+def shape_for(problem: ValueProblem, edges: Floats, style: Style) -> Hazards | Halves:
+    if problem.shows_values and not isinstance(problem, Custom):
+        return new_hazards(edges, style.tilt_prior, from_top=isinstance(problem, Bid | Reserve))
+    return new_halves(edges, style.tilt_prior)
 
 
 class Axis(NamedTuple):

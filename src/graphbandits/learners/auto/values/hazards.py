@@ -1,0 +1,113 @@
+"""The shape of a value that is seen exactly on one side of the action, and cut off on the other.
+
+Cells are taken in order from the side that is seen. Tilts multiply the odds that the value ends in
+a cell, given that it got there. As with Kaplan and Meier (1958), a round says nothing of the cells
+beyond its cut, so the first look there counts in full.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphbandits.core.arrays import Floats, read_only, zeros
+from graphbandits.core.compile import apart
+from graphbandits.core.rng import Rng
+from graphbandits.learners.auto.values.forecast import logistic
+from graphbandits.learners.auto.values.tilts import NO_KIND, Tilts, new_tilts
+
+_BLOCK = 4  # A tilt covers this many of the next layer's. The last layer's cover one cell each.
+_LEAST_ODDS = 1e-4
+
+
+class Hazards(NamedTuple):
+    edges: Floats
+    """Where each cell starts, on the forecast's scale, and where the last one ends."""
+    tilts: Tilts
+    sign: float
+    """1 if the low values are seen, and −1 if the high ones are."""
+    steps: Floats
+    """The edges in the order of the hazards, times that sign."""
+    odds: Floats
+    """For each tilt. The last layer's are the cells' own."""
+    weights: Floats
+    survival: Floats
+    below: Floats
+    """The chance of the cells before each."""
+
+    @apart
+    def set_odds(self, row: int, centre: float, scale: float, cells: int, lean: float) -> None:
+        """For the first `cells`."""
+        odds, starts, survival = self.odds, self.tilts.starts, self.survival
+        factor, doubt, layers = self.tilts.factor, self.tilts.doubt, len(starts) - 1
+        for layer in range(layers):
+            start, size = np.uint64(starts[layer]), self.blocks(layer, cells)
+            for block in range(size):
+                above = odds[np.uint64(starts[layer - 1]) + block // np.uint64(_BLOCK)]
+                odds[start + block] = above if layer else 1.0
+            for place in range(start, start + size):
+                move = min(
+                    max(self.sign * lean * (doubt[0, place] ** 2 + doubt[row, place] ** 2), -1.0),
+                    1.0,
+                )
+                odds[place] *= factor[0, place] * factor[row, place] * (2.0 + move) / (2.0 - move)
+        for step in range(np.uint64(1), np.uint64(cells + 1)):
+            survival[step] = logistic(max((self.sign * centre - self.steps[step]) / scale, -600.0))
+        own = odds[starts[layers - 1] :]
+        for step in range(np.uint64(cells)):
+            left = survival[step + np.uint64(1)]
+            own[step] *= (survival[step] - left) / left + _LEAST_ODDS / len(survival)
+
+    def blocks(self, layer: int, cells: int) -> np.uint64:
+        """How many of a layer's tilts the first `cells` lie under."""
+        width = _BLOCK ** (len(self.tilts.starts) - 2 - layer)
+        return np.uint64((cells + width - 1) // width)
+
+    def fill(
+        self, row: int, centre: float, scale: float, lean: float, luck: float, rng: Rng
+    ) -> None:
+        """Set `below`, with each tilt moved by `lean` times its variance. It needs no luck."""
+        own, left = self.odds[self.tilts.starts[-2] :], 1.0
+        self.set_odds(row, centre, scale, len(own), lean)
+        for step in range(len(own)):
+            own[step] = 1.0 / (1.0 + own[step])
+        for step in range(len(own)):
+            left = max(left * own[step], 1e-100)  # Subnormal numbers are slow.
+            self.below[step + 1 if self.sign > 0 else len(own) - step] = (
+                1.0 - left if self.sign > 0 else left
+            )
+
+    @apart
+    def learn(self, row: int, centre: float, scale: float, first: int, stop: int) -> None:
+        """The value lay in a cell from `first` to before `stop`."""
+        tilts, slopes, weights, starts = self.tilts, self.odds, self.weights, self.tilts.starts
+        passed, last = first if self.sign > 0 else len(self.edges) - 1 - stop, starts[-2]
+        ended = stop == first + 1 and passed < len(self.edges) - 2
+        self.set_odds(row, centre, scale, passed + ended, 0.0)
+        for place in range(np.uint64(last), np.uint64(last + passed + ended)):
+            hazard = slopes[place] / (1.0 + slopes[place])
+            slopes[place], weights[place] = -hazard, hazard * (1.0 - hazard)
+        if ended:
+            slopes[last + passed] += 1.0
+        for layer in range(len(starts) - 2, -1, -1):
+            start, size = np.uint64(starts[layer]), self.blocks(layer, passed + ended)
+            for group in range(1 + (row != NO_KIND)):
+                prior, own_row = tilts.priors[group, layer], np.uint64(group * row)
+                for place in range(start, start + size):
+                    tilts.step(own_row, place, prior, slopes[place], weights[place])
+            for block in range(size if layer else np.uint64(0)):
+                above = np.uint64(starts[layer - 1]) + block // np.uint64(_BLOCK)
+                kept = block % np.uint64(_BLOCK) > 0
+                slopes[above] = slopes[start + block] + (slopes[above] if kept else 0.0)
+                weights[above] = weights[start + block] + (weights[above] if kept else 0.0)
+
+
+def new_hazards(edges: Floats, variance: float, from_top: bool) -> Hazards:
+    sizes = [len(edges) - 2]
+    while sizes[0] > 2:
+        sizes.insert(0, -(-sizes[0] // _BLOCK))
+    survival, below = zeros(len(edges)), zeros(len(edges))
+    survival[0] = below[-1] = 1.0
+    steps = read_only(-edges[::-1]) if from_top else edges
+    work = zeros(sum(sizes)), zeros(sum(sizes))
+    tilts = new_tilts(sizes, variance, 0.05, tail=1.5)
+    return Hazards(edges, tilts, -1.0 if from_top else 1.0, steps, *work, survival, below)
