@@ -11,6 +11,7 @@ from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.tuning import has_exact_loops
 from graphbandits.learners import UCBN, Auto, Exp3G, Exp3IX, ThompsonN
 from graphbandits.learners.base import Learner, Needs, Setting
+from graphbandits.problems import Influence, Recommend
 
 
 class MismatchError(ValueError):
@@ -49,6 +50,11 @@ def _essentials_lacking(needs: Needs, setting: Setting) -> Iterator[str]:
     if needs.problems and not isinstance(setting.problem, needs.problems):
         kinds = " or ".join(kind.__name__ for kind in needs.problems)
         yield f"plays only the problem {kinds}"
+    problem = None if needs.network_rules or needs.problems else setting.problem
+    if isinstance(problem, Recommend) and not problem.repeat:
+        yield "may recommend an item twice, which repeat=False forbids"
+    if isinstance(problem, Influence) and needs.side_observations:
+        yield "would take the nodes reached for arms whose losses it has seen"
     if needs.horizon and setting.horizon is None:
         yield "needs a horizon"
 

@@ -4,12 +4,14 @@ from graphbandits.envs.base import Environment
 from graphbandits.envs.custom import Custom
 from graphbandits.envs.drifting import RandomWalk, Switching
 from graphbandits.envs.independent import Bernoulli, Gaussian, SlotMachines
+from graphbandits.envs.influence import Influence
 from graphbandits.envs.lower_bounds import (
     HiddenGraphAdversary,
     StrongAdversary,
     UnobservableAdversary,
     WeakAdversary,
 )
+from graphbandits.envs.ratings import Ratings
 from graphbandits.envs.replay import Replay
 from graphbandits.envs.table import Table
 
@@ -19,7 +21,9 @@ __all__ = [
     "Environment",
     "Gaussian",
     "HiddenGraphAdversary",
+    "Influence",
     "RandomWalk",
+    "Ratings",
     "Replay",
     "SlotMachines",
     "StrongAdversary",

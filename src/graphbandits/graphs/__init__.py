@@ -15,6 +15,7 @@ from graphbandits.graphs.families import (
 from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.networks import detectable_dimension, effective_dimension
 from graphbandits.graphs.random_families import barabasi_albert, erdos_renyi
+from graphbandits.graphs.similarity import similarity_from_features, similarity_from_ratings
 from graphbandits.graphs.varying import changing, changing_erdos_renyi, hidden, supplied
 
 __all__ = [
@@ -36,5 +37,7 @@ __all__ = [
     "loopless_clique",
     "ordered",
     "revealing_action",
+    "similarity_from_features",
+    "similarity_from_ratings",
     "supplied",
 ]

@@ -9,6 +9,7 @@ from graphbandits.core.protocol import State
 from graphbandits.graphs.base import FeedbackGraph, Weights
 from graphbandits.problems.base import Problem
 from graphbandits.problems.hidden import ValueProblem
+from graphbandits.problems.influence import Influence
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,8 @@ class Needs:
     """One graph serves for all rounds, and it reads that graph before the first."""
     problems: tuple[type[Problem], ...] = ()
     """If there are any, it plays only these kinds of problem."""
+    network_rules: bool = False
+    """It can avoid an item that may not be repeated, and knows that a node reached is no loss."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,8 @@ class Setting:
     @property
     def most_revealed(self) -> int:
         """A limit on the number of arms observed in a round."""
+        if isinstance(self.problem, Influence):
+            return 1 + self.arms  # The node played, and then those that it reached.
         return self.arms if self.live or self.parts else self.graph.most_revealed
 
 

@@ -5,7 +5,9 @@ from graphbandits.problems.base import Problem
 from graphbandits.problems.bid import Bid
 from graphbandits.problems.custom import Custom
 from graphbandits.problems.dose import Dose
+from graphbandits.problems.influence import Influence
 from graphbandits.problems.price import Price
+from graphbandits.problems.recommend import Recommend
 from graphbandits.problems.reserve import Reserve
 from graphbandits.problems.stock import Stock
 from graphbandits.problems.timeout import Timeout
@@ -15,8 +17,10 @@ __all__ = [
     "Bid",
     "Custom",
     "Dose",
+    "Influence",
     "Price",
     "Problem",
+    "Recommend",
     "Reserve",
     "Stock",
     "Timeout",

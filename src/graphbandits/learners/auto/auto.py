@@ -5,6 +5,13 @@ from graphbandits.learners.auto.explanation import FOR_STOCK, sentences
 from graphbandits.learners.auto.hazards import HazardState, new_hazard_state
 from graphbandits.learners.auto.sampler import SamplerState, new_sampler_state
 from graphbandits.learners.base import Learner, Needs, Setting
+from graphbandits.learners.influence.scout import ScoutState, new_scout_state, scout_explanation
+from graphbandits.learners.spectral.climber import (
+    ClimberState,
+    climber_explanation,
+    new_climber_state,
+)
+from graphbandits.problems import Influence, Recommend
 from graphbandits.problems.stock import Stock
 
 
@@ -20,14 +27,22 @@ class Auto(Learner):
     Its regret is measured, not proved, on easy losses and against adversaries alike.
     """
 
-    needs = Needs(loss_range=False, weights=("probability", "signal", "precision"))
+    needs = Needs(loss_range=False, weights=("probability", "signal", "precision"), network_rules=True)
 
-    def start(self, setting: Setting) -> HazardState | SamplerState:
+    def start(self, setting: Setting) -> HazardState | SamplerState | ClimberState | ScoutState:
+        if isinstance(setting.problem, Recommend):
+            return new_climber_state(setting, setting.problem)
+        if isinstance(setting.problem, Influence):
+            return new_scout_state(setting)
         if isinstance(setting.problem, Stock):
             return new_hazard_state(setting.problem)
         return new_sampler_state(setting)
 
     def explain(self, setting: Setting, state: Any) -> str:
+        if isinstance(state, ClimberState):
+            return climber_explanation(state, setting)
+        if isinstance(state, ScoutState):
+            return scout_explanation(state, setting)
         if isinstance(state, HazardState):
             return FOR_STOCK.format(break_even=state.break_even)
         return " ".join(sentences(state, setting.graph))

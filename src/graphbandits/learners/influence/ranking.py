@@ -1,0 +1,62 @@
+"""Nodes in random order, and the highest of scores that change one at a time."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from graphbandits.core.arrays import Floats, Indices, zeros
+from graphbandits.core.rng import Rng
+
+
+class Ranking(NamedTuple):
+    """A knock-out tournament, so a change costs O(log K). Scores start at −∞."""
+
+    scores: Floats
+    winners: Indices
+    """Match m is between the winners of 2m and 2m + 1. Entrant i stands at K + i."""
+
+    def best(self) -> int:
+        return int(self.winners[1])
+
+    def set(self, entrant: int, score: float) -> None:
+        self.scores[entrant] = score
+        match = (len(self.scores) + entrant) // 2
+        while match:
+            one, other = self.winners[2 * match], self.winners[2 * match + 1]
+            winner = other if self.scores[other] > self.scores[one] else one
+            if winner == self.winners[match] and winner != entrant:
+                return
+            self.winners[match], match = winner, match // 2
+
+
+def new_ranking(count: int) -> Ranking:
+    winners = zeros(2 * count, np.int32)
+    winners[count:] = np.arange(count)
+    first_entrants = np.arange(1, count)
+    while (first_entrants < count).any():
+        first_entrants[first_entrants < count] *= 2
+    winners[1:count] = first_entrants - count
+    return Ranking(np.full(count, -math.inf), winners)
+
+
+class Order(NamedTuple):
+    """An order of the nodes that is settled from the front."""
+
+    nodes: Indices
+    places: Indices
+
+    def put(self, node: int, place: int) -> None:
+        other, vacated = self.nodes[place], self.places[node]
+        self.nodes[place], self.nodes[vacated] = node, other
+        self.places[other], self.places[node] = vacated, place
+
+    def draw(self, place: int, stop: int, rng: Rng) -> int:
+        """Put at `place` a random one of the nodes from there up to `stop`."""
+        node = int(self.nodes[place + rng.below(stop - place)])
+        self.put(node, place)
+        return node
+
+
+def new_order(count: int) -> Order:
+    return Order(np.arange(count, dtype=np.int32), np.arange(count, dtype=np.int32))

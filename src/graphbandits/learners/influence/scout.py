@@ -1,0 +1,120 @@
+"""What `Auto` does for `Influence`: follow who reacts, and search widely if that tells nothing."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from graphbandits.core.arrays import Bools, Floats, Ints, zeros
+from graphbandits.core.protocol import Feedback, Turn
+from graphbandits.learners.base import Setting
+from graphbandits.learners.influence.mutuality import Mutuality, new_mutuality
+from graphbandits.learners.influence.ranking import Order, Ranking, new_order, new_ranking
+from graphbandits.learners.influence.reach import Reach, new_reach
+
+import os
+TUNE = [0.4, 10, 3, 1.0, 0.5, 1.0]
+_TRIED, _HEARD, _ROUNDS = range(3)  # Places in `ScoutState.counts`.
+
+
+class ScoutState(NamedTuple):
+    horizon: int
+    """Or 0."""
+    order: Order
+    """The nodes tried come first."""
+    reach: Reach
+    indices: Ranking
+    """The tried nodes, by a hopeful estimate of their reach."""
+    by_random: Ranking
+    by_all: Ranking
+    """The untried nodes, by how often they reacted: to random nodes, and to any on its first try."""
+    mutuality: Mutuality
+    was_random: Bools
+    counts: Ints
+    tune: Floats
+
+    def tried(self) -> int:
+        return int(self.counts[_TRIED])
+
+    def choose(self, turn: Turn) -> int:
+        if turn.t > self.counts[_ROUNDS]:
+            self.counts[_ROUNDS] = 2 * turn.t
+            for node in self.order.nodes[: self.tried()]:
+                self.rank(node)
+        best = self.indices.best()
+        has_answer = self.indices.scores[best] > -math.inf
+        if self.tried() == len(self.order.nodes):
+            return best if has_answer else turn.rng.below(self.tried())
+        if has_answer and (turn.t % 5 == 0 or self.tried() >= self.allowance(turn.t, best)):
+            return best
+        return self.try_another(turn)
+
+    def allowance(self, t: int, best: int) -> float:
+        """How many nodes it may have tried by now."""
+        rounds = self.counts[_ROUNDS] if t > self.horizon else self.horizon
+        # A node as good as the best so far reacts once in this many random rounds.
+        wait = len(self.order.nodes) / max(self.reach.means[best], 1.0)
+        enough = self.tune[1] + self.tune[0] * math.sqrt(rounds * wait)
+        if self.mutuality.holds():
+            return float(min(enough, rounds / 3))
+        return rounds / 3
+
+    def try_another(self, turn: Turn) -> int:
+        tried = self.tried()
+        way = tried % int(self.tune[2])
+        rumours = self.by_random if way == 1 else self.by_all
+        node = rumours.best()
+        if way == 0 or rumours.scores[node] <= 0.0:
+            node = self.order.draw(tried, len(self.order.nodes), turn.rng)
+            self.was_random[node] = True
+        self.order.put(node, tried)
+        self.counts[_TRIED] += 1
+        self.by_random.set(node, -math.inf)
+        self.by_all.set(node, -math.inf)
+        return node
+
+    def update(self, feedback: Feedback) -> None:
+        node, reached = feedback.played, feedback.arms[1:]
+        self.reach.add(feedback)
+        self.rank(node)
+        self.mutuality.add(node, self.reach.plays[node], reached, feedback.rng)
+        if self.reach.plays[node] > 1:
+            return
+        for other in reached:
+            if self.order.places[other] >= self.tried():
+                vote = len(reached) ** -self.tune[4]
+                self.by_all.set(other, max(self.by_all.scores[other], 0.0) + vote)
+                if self.was_random[node]:
+                    self.by_random.set(other, max(self.by_random.scores[other], 0.0) + 1.0 + 0.01 * vote)
+
+    def rank(self, node: int) -> None:
+        reach, plays = self.reach, self.reach.plays[node]
+        if plays:
+            # Independent reactions have a variance of at most their mean, which is the first guess.
+            variance = (reach.means[node] + 1.0 + reach.squares[node]) / plays
+            doubt = max(math.log(self.counts[_ROUNDS] / (plays * self.tried() ** self.tune[5])), 0.5) / plays
+            self.indices.set(node, reach.means[node] + self.tune[3] * math.sqrt(2.0 * variance * doubt))
+
+
+def new_scout_state(setting: Setting) -> ScoutState:
+    nodes, counts = setting.arms, zeros(3, np.int64)
+    counts[_ROUNDS] = setting.horizon or 0
+    rankings = (new_ranking(nodes) for _ in range(3))
+    return ScoutState(
+        setting.horizon or 0, new_order(nodes), new_reach(nodes), *rankings, new_mutuality(nodes), zeros(nodes, np.bool_), counts, np.array(TUNE, float)
+    )
+
+
+def scout_explanation(state: ScoutState, setting: Setting) -> str:
+    if not state.reach.plays.any():
+        return "No outcome has come yet, so it tries nodes at random."
+    best = int(state.reach.plays.argmax())
+    plan = (
+        "Nodes that react also reach those who reached them, so it tries the nodes that react most."
+        if state.mutuality.holds()
+        else "It has not seen influence go both ways, so it also searches the nodes that never react."
+    )
+    return (
+        f"{plan} It has tried {state.tried():,} of {setting.arms:,}. It has played "
+        f"{setting.graph.labels[best]!r} most, which reaches {state.reach.means[best]:,.1f} on average."
+    )

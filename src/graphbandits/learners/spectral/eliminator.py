@@ -1,0 +1,69 @@
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from graphbandits.core.arrays import Bools, zeros
+from graphbandits.core.protocol import Feedback, Turn
+from graphbandits.learners.base import Setting
+from graphbandits.learners.spectral.model import Spectral
+from graphbandits.learners.spectral.posterior import Posterior
+from graphbandits.learners.spectral.tally import Shelf, new_shelf
+
+
+@dataclass(frozen=True, repr=False)
+class SpectralEliminator(Spectral):
+    """SpectralEliminator (Valko, Munos, Kveton and Kocák 2014): drop nodes in doubling phases.
+
+    `learners.spectral.model.Spectral` has the symbols and the options. Phase j has the rounds from
+    2^(j−1) to 2^j − 1. It starts from no data and always plays the widest node left. At its end
+    the nodes kept are those with x(v)ᵀθ + β w(v) ≥ max (xᵀθ − β w).
+
+    β = `exploration` defaults to R √(2 ln(2N (1 + log₂T)/δ)) + C (Kocák et al. 2020), which needs
+    the horizon. For that, `centre=False` and the whole basis, regret is proved to be Õ(√(dT)), but
+    in practice it is well above SpectralUCB's. Late feedback counts in the phase when it arrives.
+    If items may not repeat and the kept ones run out, it takes the widest of the others.
+    """
+
+    def start(self, setting: Setting) -> "SpectralEliminatorState":
+        radius = self.exploration
+        if radius is None:
+            assert setting.horizon
+            tests = 2 * setting.arms * (1 + math.log2(setting.horizon))
+            radius = self.noise * math.sqrt(2 * math.log(tests / self.delta)) + self.norm
+        posterior, is_dropped = self.posterior(setting), zeros(setting.arms, np.bool_)
+        return SpectralEliminatorState(posterior, new_shelf(setting), float(radius), is_dropped)
+
+
+class SpectralEliminatorState(NamedTuple):
+    posterior: Posterior
+    shelf: Shelf
+    radius: float
+    is_dropped: Bools
+
+    def choose(self, turn: Turn) -> int:
+        self.shelf.require_item()
+        if turn.t > 1 and turn.t & (turn.t - 1) == 0:
+            self.eliminate()
+            self.posterior.reset()
+        for node in range(len(self.is_dropped)):
+            width = self.posterior.width(node)
+            # Dropped nodes score above zero, and so after every kept one.
+            self.shelf.scores[node] = 1.0 / (1.0 + width) if self.is_dropped[node] else -width
+        node, ties = self.shelf.take_lowest(turn)
+        turn.report(1.0 / ties)
+        return node
+
+    def eliminate(self) -> None:
+        posterior, centre, floor = self.posterior, self.posterior.tally.centre(), -math.inf
+        for node in range(len(self.is_dropped)):
+            if not self.is_dropped[node]:
+                low = posterior.lift(node, centre) - self.radius * posterior.width(node)
+                floor = max(floor, low)
+        for node in range(len(self.is_dropped)):
+            if posterior.lift(node, centre) + self.radius * posterior.width(node) < floor:
+                self.is_dropped[node] = True
+
+    def update(self, feedback: Feedback) -> None:
+        self.posterior.learn(feedback)

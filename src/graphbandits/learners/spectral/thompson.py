@@ -1,0 +1,61 @@
+import math
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from graphbandits.core.protocol import Feedback, Turn
+from graphbandits.core.rng import Rng
+from graphbandits.learners.base import Setting
+from graphbandits.learners.spectral.model import Spectral
+from graphbandits.learners.spectral.tally import Shelf, Tally, new_shelf, new_tally
+
+
+@dataclass(frozen=True, repr=False)
+class SpectralTS(Spectral):
+    """SpectralTS (Kocák, Valko, Munos and Agrawal 2014): play the best node of θ̃ ~ N(θ, v² V⁻¹).
+
+    `learners.spectral.model.Spectral` has the symbols and the options. The draw is exact, and
+    takes one sparse solve: P⁻¹(sums + v ξ), where ξ ~ N(0, P) is built edge by edge. So it needs
+    no factorisation, and its memory is that of the network.
+
+    v = `exploration` defaults to 0.1, as tuned by Kocák et al. (2020). None takes their
+    v = R √(3d ln((1 + T/(kλ))/δ)) + C, for the effective dimension d and k components. For that,
+    `centre=False` and the whole basis, regret is proved to be Õ(d √(T ln N)).
+    """
+
+    exploration: float | None = 0.1
+
+    def start(self, setting: Setting) -> "SpectralTSState":
+        size = self.exploration
+        if size is None:
+            dimension, growth = self.dimension(setting)
+            spread = math.sqrt(3 * dimension * (growth - math.log(self.delta)))
+            size = self.noise * spread + self.norm
+        precision, tally = self.precision(self.network(setting)), new_tally(setting, self.centre)
+        return SpectralTSState(precision, tally, new_shelf(setting), float(size))
+
+
+class SpectralTSState(NamedTuple):
+    precision: Any
+    tally: Tally
+    shelf: Shelf
+    size: float
+
+    def choose(self, turn: Turn) -> int:
+        self.shelf.require_item()
+        self.draw(turn.rng)
+        return self.shelf.take_lowest(turn)[0]
+
+    def draw(self, rng: Rng) -> None:
+        """Each node's score becomes the centre minus its drawn reward."""
+        tally, load, centre = self.tally, self.precision.load, self.tally.centre()
+        for node in range(len(load)):
+            load[node] = centre * tally.counts[node] - tally.sums[node]
+            if tally.counts[node]:
+                load[node] += self.size * math.sqrt(tally.counts[node]) * rng.normal()
+        self.precision.add_prior_noise(self.size, rng)
+        self.precision.solve(self.shelf.scores)
+
+    def update(self, feedback: Feedback) -> None:
+        for n in range(len(feedback.arms)):
+            self.tally.add(feedback.arms[n], feedback.losses[n])
+            self.precision.add(feedback.arms[n])

@@ -1,0 +1,54 @@
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from graphbandits.core.protocol import Feedback, Turn
+from graphbandits.learners.base import Setting
+from graphbandits.learners.spectral.model import Spectral
+from graphbandits.learners.spectral.posterior import Posterior
+from graphbandits.learners.spectral.tally import Shelf, new_shelf
+
+
+@dataclass(frozen=True, repr=False)
+class SpectralUCB(Spectral):
+    """SpectralUCB (Valko, Munos, Kveton and Kocák 2014): play the highest x(v)ᵀθ + c w(v).
+
+    `learners.spectral.model.Spectral` has the symbols and the options. Ties are broken at random.
+    c = `exploration` defaults to 1, the top of the range tuned by Kocák et al. (2020). None takes
+    their c = R √(2d ln(1 + T/(kλ)) + 8 ln(1/δ)) + C, for the effective dimension d and k
+    components. For that, `centre=False` and the whole basis, regret is proved to be Õ(d √T).
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Gaussian([0.1, 0.2, 0.8, 0.9], gb.graphs.bandit(4))
+    >>> learner = gb.SpectralUCB(gb.graphs.grid(1, 4))
+    >>> bool(gb.compare(learner, env, horizon=1000).summary()["regret"][0] < 50)
+    True
+    """
+
+    exploration: float | None = 1.0
+
+    def start(self, setting: Setting) -> "SpectralUCBState":
+        radius = self.exploration
+        if radius is None:
+            dimension, growth = self.dimension(setting)
+            spread = math.sqrt(2 * dimension * growth - 8 * math.log(self.delta))
+            radius = self.noise * spread + self.norm
+        return SpectralUCBState(self.posterior(setting), new_shelf(setting), float(radius))
+
+
+class SpectralUCBState(NamedTuple):
+    posterior: Posterior
+    shelf: Shelf
+    radius: float
+
+    def choose(self, turn: Turn) -> int:
+        self.shelf.require_item()
+        posterior, scores, centre = self.posterior, self.shelf.scores, self.posterior.tally.centre()
+        for node in range(len(scores)):
+            scores[node] = -posterior.lift(node, centre) - self.radius * posterior.width(node)
+        node, ties = self.shelf.take_lowest(turn)
+        turn.report(1.0 / ties)
+        return node
+
+    def update(self, feedback: Feedback) -> None:
+        self.posterior.learn(feedback)
