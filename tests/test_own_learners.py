@@ -17,7 +17,8 @@ BUILT_IN = [
     each(0) if each is gb.Fixed else each()
     for each in map(vars(learners).get, learners.__all__)
     if issubclass(each, gb.Learner) and each is not gb.Learner
-    if each.__name__ not in learners.influence.__all__ + learners.spectral.__all__  # See their tests.
+    if each.__name__
+    not in learners.influence.__all__ + learners.spectral.__all__  # See their tests.
 ]
 VARIANTS = [gb.Exp3(0.01, 0.1), gb.Exp3IX("epochs"), gb.Exp3G("epochs"), gb.ThompsonN("gaussian")]
 VARIANTS += [gb.UCBN(index="kl"), gb.UCBN(loss_sd=0.3), gb.ThompsonN(loss_sd=0.3)]

@@ -8,7 +8,7 @@ from typing import Any
 from graphbandits.cli.options import picture
 from graphbandits.core.unclear import UnclearError
 
-_FLAGS = {
+FLAGS = {
     "directed": "--directed (a row `a b` means only that a reveals b) or --undirected",
     "self_loops": "--self-loops (playing an arm shows its own loss) or --no-self-loops (take the "
     "file as written)",
@@ -45,12 +45,7 @@ def add_commands(commands: Any) -> None:
         choices=("signal", "probability", "precision", "ignore"),
         help="what entries other than 0 and 1 mean",
     )
-    add("--format", choices=("edges", "table", "dimacs", "mtx", "graphml"), help="if unclear")
-    add("--header", action=either, help="whether the first row is a header, if unclear")
-    add(
-        "--columns", type=_columns, help="played, revealed and any weight, such as from,to or 1,2,4"
-    )
-    add("--exact-labels", action="store_true", help="take labels as text, exactly as written")
+    add_format_options(add)
     add("--complement", action="store_true", help="take the edges that the file lacks")
     add = graph.add_argument_group("what to report").add_argument
     add("--horizon", type=float, metavar="ROUNDS", help="the rounds to state regret bounds for")
@@ -68,6 +63,19 @@ def add_commands(commands: Any) -> None:
     add("--regularisation", type=float, default=0.01, help="for similarity (default: 0.01)")
     add("--p", type=float, default=1, help="for influence: multiplies each entry (default: 1)")
     graph.set_defaults(run=_run)
+
+
+def add_format_options(add: Any) -> None:
+    add("--format", choices=("edges", "table", "dimacs", "mtx", "graphml"), help="if unclear")
+    add(
+        "--header",
+        action=argparse.BooleanOptionalAction,
+        help="whether the first row is a header, if unclear",
+    )
+    add(
+        "--columns", type=_columns, help="played, revealed and any weight, such as from,to or 1,2,4"
+    )
+    add("--exact-labels", action="store_true", help="take labels as text, exactly as written")
 
 
 def _columns(text: str) -> list[str | int]:
@@ -90,7 +98,7 @@ def _run(options: argparse.Namespace) -> None:
     try:
         graph = read_graph(options.file, **reading)
     except UnclearError as error:
-        raise ValueError(error.worded(_FLAGS)) from None
+        raise ValueError(error.worded(FLAGS)) from None
     _report(graph.complement() if options.complement else graph, options)
 
 

@@ -6,6 +6,7 @@ from decimal import Decimal, InvalidOperation
 from pathlib import Path
 from typing import Any
 
+from graphbandits.cli import influence, recommend
 from graphbandits.cli.options import picture
 from graphbandits.files import yaz
 
@@ -47,6 +48,8 @@ def add_commands(commands: Any) -> None:
     )
     _add_shared_options(stock, plot=None)
     stock.set_defaults(run=_run_replay)
+    recommend.add_command(problems)
+    influence.add_command(problems)
 
 
 def _add_shared_options(parser: argparse.ArgumentParser, plot: Path | None) -> None:

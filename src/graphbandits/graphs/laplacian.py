@@ -102,7 +102,7 @@ def _invert_on_pattern(
     column: Floats,
     sums: Floats,
 ) -> int:
-    """Takahashi's recursion: the entries of (F D Fᵀ)⁻¹ where F has any. `diagonal` starts as D⁻¹."""
+    """Takahashi's recursion: (F D Fᵀ)⁻¹ wherever F has an entry. `diagonal` starts as D⁻¹."""
     for j in range(len(diagonal) - 1, -1, -1):
         for place in range(ends[j], ends[j + 1]):
             column[rows[place]], sums[rows[place]] = lower[place], 0.0

@@ -72,7 +72,7 @@ def taste_features(users: Ints, items: Ints, ratings: Floats, count: int, rank: 
     known, users = np.unique(users, return_inverse=True)
     model = complete(users, items, ratings, (len(known), count), rank)
     tastes = np.column_stack([model.users[:, :-1], np.ones(len(known))])
-    return np.asarray(model.items @ np.linalg.qr(tastes, mode="r").T / np.sqrt(len(known)))
+    return np.asarray(model.items @ np.linalg.qr(tastes).R.T / np.sqrt(len(known)))
 
 
 def _coded(what: str, column: Iterable[Any]) -> tuple[Ints, Labels]:

@@ -23,7 +23,7 @@ class Influence(Problem):
 
     payoff_name = "reach"
 
-    def __init__(self, nodes: int | Iterable[Arm]) -> None:
+    def __init__(self, nodes: int | Iterable[Arm] | Labels) -> None:
         labels = nodes if isinstance(nodes, Labels) else Labels(nodes, "nodes")
         self.graph = bandit(len(labels))
         self.graph.labels = labels
@@ -36,8 +36,14 @@ class Influence(Problem):
         require_outcome("an attempt to influence", outcome, ["reached"])
         reached = outcome["reached"]
         is_mask = str(getattr(reached, "dtype", "")) == "bool"
-        if is_mask or isinstance(reached, str | bytes | Mapping) or not isinstance(reached, Iterable):
-            raise TypeError(f"reached must be a list of the nodes that reacted, not {reached!r:.80}")
+        if (
+            is_mask
+            or isinstance(reached, str | bytes | Mapping)
+            or not isinstance(reached, Iterable)
+        ):
+            raise TypeError(
+                f"reached must be a list of the nodes that reacted, not {reached!r:.80}"
+            )
         nodes = sorted(set(map(self.graph.labels.position, reached)))
         return Seen([played, *nodes], [-float(len(nodes)), *[0.0] * len(nodes)])
 

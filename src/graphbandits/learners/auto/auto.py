@@ -27,7 +27,9 @@ class Auto(Learner):
     Its regret is measured, not proved, on easy losses and against adversaries alike.
     """
 
-    needs = Needs(loss_range=False, weights=("probability", "signal", "precision"), network_rules=True)
+    needs = Needs(
+        loss_range=False, weights=("probability", "signal", "precision"), network_rules=True
+    )
 
     def start(self, setting: Setting) -> HazardState | SamplerState | ClimberState | ScoutState:
         if isinstance(setting.problem, Recommend):

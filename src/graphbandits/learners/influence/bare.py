@@ -58,8 +58,8 @@ class BARE(Learner):
         if not state.kept():
             return "It is playing at random, to see which nodes are reached most often."
         return (
-            f"After {state.explored():,} random rounds it kept the {state.kept():,} nodes that were "
-            "reached most often, and it runs GraphMOSS on those."
+            f"After {state.explored():,} random rounds it kept the {state.kept():,} nodes that "
+            "were reached most often, and it runs GraphMOSS on those."
         )
 
 

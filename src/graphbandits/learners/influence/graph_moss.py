@@ -67,4 +67,6 @@ class GraphMOSSState(NamedTuple):
 
 
 def new_graph_moss_state(nodes: int) -> GraphMOSSState:
-    return GraphMOSSState(new_order(nodes), new_reach(nodes), new_ranking(nodes), zeros(3, np.int64))
+    return GraphMOSSState(
+        new_order(nodes), new_reach(nodes), new_ranking(nodes), zeros(3, np.int64)
+    )

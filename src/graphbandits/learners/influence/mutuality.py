@@ -14,7 +14,7 @@ _SHARE = 0.75
 
 
 class Mutuality(NamedTuple):
-    """If it is mutual, j reaches a node that reached it as often as j reaches the same node again."""
+    """If so, a node reaches one that reached it as often as it reaches the same node again."""
 
     witnesses: Indices
     """For each node: one that reached it, and one that it last reached. −1 if there is none."""

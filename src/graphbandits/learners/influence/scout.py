@@ -5,21 +5,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphbandits.core.arrays import Bools, Floats, Ints, zeros
+from graphbandits.core.arrays import Bools, Ints, zeros
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.learners.base import Setting
 from graphbandits.learners.influence.mutuality import Mutuality, new_mutuality
 from graphbandits.learners.influence.ranking import Order, Ranking, new_order, new_ranking
 from graphbandits.learners.influence.reach import Reach, new_reach
 
-import os
-TUNE = [0.4, 10, 3, 1.0, 0.5, 1.0]
-_TRIED, _HEARD, _ROUNDS = range(3)  # Places in `ScoutState.counts`.
+_LEAST_TRIED = 15
+_CURIOSITY = 0.5
+_REPLAY_EVERY = 5  # Replays tell how often a node reaches the same node again.
+_TRIED, _ROUNDS = range(2)
+"""Places in `ScoutState.counts`. It plans for the horizon, or for twice the rounds so far."""
 
 
 class ScoutState(NamedTuple):
-    horizon: int
-    """Or 0."""
     order: Order
     """The nodes tried come first."""
     reach: Reach
@@ -31,7 +31,6 @@ class ScoutState(NamedTuple):
     mutuality: Mutuality
     was_random: Bools
     counts: Ints
-    tune: Floats
 
     def tried(self) -> int:
         return int(self.counts[_TRIED])
@@ -45,23 +44,22 @@ class ScoutState(NamedTuple):
         has_answer = self.indices.scores[best] > -math.inf
         if self.tried() == len(self.order.nodes):
             return best if has_answer else turn.rng.below(self.tried())
-        if has_answer and (turn.t % 5 == 0 or self.tried() >= self.allowance(turn.t, best)):
+        if has_answer and (turn.t % _REPLAY_EVERY == 0 or self.tried() >= self.allowance(best)):
             return best
         return self.try_another(turn)
 
-    def allowance(self, t: int, best: int) -> float:
+    def allowance(self, best: int) -> float:
         """How many nodes it may have tried by now."""
-        rounds = self.counts[_ROUNDS] if t > self.horizon else self.horizon
+        rounds = self.counts[_ROUNDS]
         # A node as good as the best so far reacts once in this many random rounds.
         wait = len(self.order.nodes) / max(self.reach.means[best], 1.0)
-        enough = self.tune[1] + self.tune[0] * math.sqrt(rounds * wait)
-        if self.mutuality.holds():
-            return float(min(enough, rounds / 3))
-        return rounds / 3
+        enough = _LEAST_TRIED + _CURIOSITY * math.sqrt(rounds * wait)
+        return float(min(enough, rounds / 3) if self.mutuality.holds() else rounds / 3)
 
     def try_another(self, turn: Turn) -> int:
+        """In turn: a random node, the top of `by_random`, and the top of `by_all`."""
         tried = self.tried()
-        way = tried % int(self.tune[2])
+        way = tried % 3
         rumours = self.by_random if way == 1 else self.by_all
         node = rumours.best()
         if way == 0 or rumours.scores[node] <= 0.0:
@@ -82,26 +80,32 @@ class ScoutState(NamedTuple):
             return
         for other in reached:
             if self.order.places[other] >= self.tried():
-                vote = len(reached) ** -self.tune[4]
-                self.by_all.set(other, max(self.by_all.scores[other], 0.0) + vote)
+                self.by_all.set(other, max(self.by_all.scores[other], 0.0) + 1.0)
                 if self.was_random[node]:
-                    self.by_random.set(other, max(self.by_random.scores[other], 0.0) + 1.0 + 0.01 * vote)
+                    self.by_random.set(other, max(self.by_random.scores[other], 0.0) + 1.0)
 
     def rank(self, node: int) -> None:
         reach, plays = self.reach, self.reach.plays[node]
         if plays:
             # Independent reactions have a variance of at most their mean, which is the first guess.
             variance = (reach.means[node] + 1.0 + reach.squares[node]) / plays
-            doubt = max(math.log(self.counts[_ROUNDS] / (plays * self.tried() ** self.tune[5])), 0.5) / plays
-            self.indices.set(node, reach.means[node] + self.tune[3] * math.sqrt(2.0 * variance * doubt))
+            share = self.counts[_ROUNDS] / math.sqrt(self.tried())
+            doubt = max(math.log(share / plays), 0.5) / plays
+            self.indices.set(node, reach.means[node] + math.sqrt(2.0 * variance * doubt))
 
 
 def new_scout_state(setting: Setting) -> ScoutState:
-    nodes, counts = setting.arms, zeros(3, np.int64)
+    nodes, counts = setting.arms, zeros(2, np.int64)
     counts[_ROUNDS] = setting.horizon or 0
-    rankings = (new_ranking(nodes) for _ in range(3))
     return ScoutState(
-        setting.horizon or 0, new_order(nodes), new_reach(nodes), *rankings, new_mutuality(nodes), zeros(nodes, np.bool_), counts, np.array(TUNE, float)
+        new_order(nodes),
+        new_reach(nodes),
+        new_ranking(nodes),
+        new_ranking(nodes),
+        new_ranking(nodes),
+        new_mutuality(nodes),
+        zeros(nodes, np.bool_),
+        counts,
     )
 
 
@@ -112,9 +116,9 @@ def scout_explanation(state: ScoutState, setting: Setting) -> str:
     plan = (
         "Nodes that react also reach those who reached them, so it tries the nodes that react most."
         if state.mutuality.holds()
-        else "It has not seen influence go both ways, so it also searches the nodes that never react."
+        else "It has not seen influence go both ways, so it also tries nodes that never react."
     )
     return (
         f"{plan} It has tried {state.tried():,} of {setting.arms:,}. It has played "
-        f"{setting.graph.labels[best]!r} most, which reaches {state.reach.means[best]:,.1f} on average."
+        f"{setting.graph.labels[best]!r} most, whose mean reach is {state.reach.means[best]:,.1f}."
     )

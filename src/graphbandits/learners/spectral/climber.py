@@ -37,7 +37,7 @@ class ClimberState(NamedTuple):
         posterior, scores, tally = self.posterior, self.shelf.scores, self.posterior.tally
         centre, diagonal = tally.centre(), posterior.precision.whole.diagonal
         bonus = self.boldness(turn.t) * tally.spread() / self.usual_width
-        trust = float(bonus > 0.0 and tally.rated() >= min(_OPENING, len(scores)))
+        trust = 1.0 if bonus > 0.0 and tally.rated() >= min(_OPENING, len(scores)) else 0.0
         bonus = bonus if trust else 1.0
         for node in range(len(scores)):
             # The first variances are estimates. No true one is below the inverse of the diagonal.

@@ -1,4 +1,4 @@
-"""The precision P = L + ridge + diag(plays), held edge by edge and solved by conjugate gradients."""
+"""The precision P = L + ridge + diag(plays), held edge by edge, solved by conjugate gradients."""
 
 import math
 from typing import NamedTuple

@@ -1,0 +1,48 @@
+"""What `gb.check_learner` checks, for learners that need a problem."""
+
+import pickle
+
+import numpy as np
+import pytest
+
+import graphbandits as gb
+
+
+def drive(agent, outcome_of, rounds, delay=0, decisions=()):
+    decisions = list(decisions)
+    while len(decisions) < rounds:
+        decisions.append(agent.choose())
+        if len(decisions) > delay:
+            agent.update(decisions[-1 - delay], **outcome_of(decisions[-1 - delay].arm))
+    return decisions
+
+
+def plays(learner, problem, outcome_of, rounds, seed=0, **options):
+    agent = gb.Agent(problem, learner, seed=seed, horizon=rounds)
+    return [each.arm for each in drive(agent, outcome_of, rounds, **options)]
+
+
+def check_on_problem(learner, env, outcome_of, rounds):
+    """The environment must have no noise, and `outcome_of(arm)` must be what it gives."""
+    for delay in (0, 3):
+        arms = plays(learner, env.problem, outcome_of, rounds, delay=delay)
+        assert arms == plays(learner, env.problem, outcome_of, rounds, delay=delay)
+        results = gb.compare(learner, env, rounds, runs=3, workers=1, delay=delay)
+        assert results.loss[0, 0] == pytest.approx(
+            env.mean_losses[arms].cumsum()[results.rounds - 1]
+        )
+
+    agent = gb.Agent(env.problem, learner, seed=1, horizon=rounds)
+    first = drive(agent, outcome_of, rounds // 2, delay=2)
+    twin = pickle.loads(pickle.dumps(agent))
+    assert drive(twin, outcome_of, rounds, 2, first) == drive(agent, outcome_of, rounds, 2, first)
+    assert twin.explain() == agent.explain()
+
+    agent = gb.Agent(env.problem, learner, seed=2, horizon=rounds // 2)
+    late = []
+    for _ in range(rounds // 3):
+        first, _never_answered, third = agent.choose(), agent.choose(), agent.choose()
+        agent.update(third, **outcome_of(third.arm))
+        agent.update(first, **outcome_of(first.arm))
+        late += [first.arm, third.arm]
+    assert env.mean_losses[late[len(late) // 2 :]].mean() < np.mean(env.mean_losses)
