@@ -12,8 +12,10 @@ from graphbandits.learners.influence.mutuality import Mutuality, new_mutuality
 from graphbandits.learners.influence.ranking import Order, Ranking, new_order, new_ranking
 from graphbandits.learners.influence.reach import Reach, new_reach
 
-_LEAST_TRIED = 15
-_CURIOSITY = 0.5
+_LEAST_TRIED = 30
+_CURIOSITY = 0.45
+_CYCLE = 6
+_LEAST_HITS = 2
 _REPLAY_EVERY = 5  # Replays tell how often a node reaches the same node again.
 _TRIED, _ROUNDS = range(2)
 """Places in `ScoutState.counts`. It plans for the horizon, or for twice the rounds so far."""
@@ -53,16 +55,16 @@ class ScoutState(NamedTuple):
         rounds = self.counts[_ROUNDS]
         # A node as good as the best so far reacts once in this many random rounds.
         wait = len(self.order.nodes) / max(self.reach.means[best], 1.0)
-        enough = _LEAST_TRIED + _CURIOSITY * math.sqrt(rounds * wait)
+        enough = _LEAST_TRIED + _CURIOSITY * wait * math.log(rounds)
         return float(min(enough, rounds / 3) if self.mutuality.holds() else rounds / 3)
 
     def try_another(self, turn: Turn) -> int:
-        """In turn: a random node, the top of `by_random`, and the top of `by_all`."""
+        """Each cycle has the top of `by_random` and that of `by_all`. The rest are random."""
         tried = self.tried()
-        way = tried % 3
+        way = tried % _CYCLE
         rumours = self.by_random if way == 1 else self.by_all
         node = rumours.best()
-        if way == 0 or rumours.scores[node] <= 0.0:
+        if way not in (1, 3) or rumours.scores[node] < _LEAST_HITS:
             node = self.order.draw(tried, len(self.order.nodes), turn.rng)
             self.was_random[node] = True
         self.order.put(node, tried)
