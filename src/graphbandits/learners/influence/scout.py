@@ -29,7 +29,7 @@ class ScoutState(NamedTuple):
     """The tried nodes, by a hopeful estimate of their reach."""
     by_random: Ranking
     by_all: Ranking
-    """The untried nodes, by how often they reacted: to random nodes, and to any on its first try."""
+    """The untried nodes, by their reactions to random nodes, and to any node's first try."""
     mutuality: Mutuality
     was_random: Bools
     counts: Ints
