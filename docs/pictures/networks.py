@@ -53,7 +53,9 @@ def influence():
     tried = played(env, lambda k: {"reached": [j for j in social[k] if rng.random() < 0.8]}, 1500)
     places = np.array(list(networkx.spring_layout(social, seed=0).values()))
     title, reach = "The hidden network, and the nodes Auto tried", network.out_degrees
-    picture("influence.png", network, places, reach**0.1, 4 * reach, np.unique(tried), title, results)
+    picture(
+        "influence.png", network, places, reach**0.1, 4 * reach, np.unique(tried), title, results
+    )
 
 
 if __name__ == "__main__":

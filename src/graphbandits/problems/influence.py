@@ -1,3 +1,4 @@
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -22,6 +23,7 @@ class Influence(Problem):
     """
 
     payoff_name = "reach"
+    outcome_names = ("reached",)
 
     def __init__(self, nodes: int | Iterable[Arm] | Labels) -> None:
         labels = nodes if isinstance(nodes, Labels) else Labels(nodes, "nodes")
@@ -45,7 +47,8 @@ class Influence(Problem):
                 f"reached must be a list of the nodes that reacted, not {reached!r:.80}"
             )
         nodes = sorted(set(map(self.graph.labels.position, reached)))
-        return Seen([played, *nodes], [-float(len(nodes)), *[0.0] * len(nodes)])
+        arms, loss = [played, *nodes], -float(len(nodes))
+        return Seen(arms, [loss if arm == played else math.nan for arm in arms])
 
     def __repr__(self) -> str:
         return f"Influence({len(self.graph):,} nodes)"

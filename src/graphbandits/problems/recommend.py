@@ -25,6 +25,7 @@ class Recommend(Problem):
 
     payoff_name = "rating"
     payoff_range = None
+    outcome_names = ("rating",)
 
     def __init__(self, similarity: Any, repeat: bool = True) -> None:
         self.repeat = true_or_false("repeat", repeat)
