@@ -34,7 +34,7 @@ def check_on_problem(learner, env, outcome_of, rounds):
 
     agent = gb.Agent(env.problem, learner, seed=1, horizon=rounds)
     first = drive(agent, outcome_of, rounds // 2, delay=2)
-    twin = pickle.loads(pickle.dumps(agent))
+    twin = pickle.loads(pickle.dumps(agent, 5))  # Older protocols cost another compilation.
     assert drive(twin, outcome_of, rounds, 2, first) == drive(agent, outcome_of, rounds, 2, first)
     assert twin.explain() == agent.explain()
 

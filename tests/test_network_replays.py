@@ -66,6 +66,17 @@ def test_features_count_equally():
     assert (rows[:, :4].var(axis=0).sum(), rows[:, 4].var()) == pytest.approx((1, 1))
 
 
+def test_slips_in_a_file_are_named():
+    write("slips.csv", "user,item,rating", "a,Alien,1", "b,alien,2", "c,Brazil,3", "d,Heat,about 4")
+    with pytest.raises(ValueError, match="line 5 has 'about 4'"):
+        read_item_features("slips.csv", "user", ["rating"])
+    write("slips.csv", "user,item,rating", "a,Alien,1", "b,alien,2", "c,Brazil,")
+    assert read_ratings("slips.csv", "user", "item", "rating").remarks == [
+        "Rows left out for having no rating: 1.",
+        "Labels such as 'Alien' and 'alien' count as different items.",
+    ]
+
+
 def test_influence(capsys):
     found = json.loads(replay(capsys, "influence star.csv --directed --p 0.5 --runs 1 --json"))
     assert found["best"] == {"node": "hub", "per_round": 10}

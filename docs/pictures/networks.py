@@ -6,6 +6,7 @@ import networkx
 import numpy as np
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
+from PIL import Image
 
 import graphbandits as gb
 
@@ -20,7 +21,8 @@ def picture(name, network, places, colours, sizes, marked, title, results):
     left.set_title(title, fontsize=10)
     left.set_axis_off()
     results.plot(right).set_ylabel("Regret")
-    figure.savefig(Path(__file__).with_name(name), dpi=80)
+    figure.savefig(path := Path(__file__).with_name(name), dpi=80)
+    Image.open(path).quantize(128).save(path, optimize=True)
 
 
 def played(env, outcome_of, rounds):
@@ -41,7 +43,7 @@ def recommend():
     blind = gb.SpectralUCB(penalty="flat", name="Without the similarity")
     results = gb.compare([gb.Auto(), gb.SpectralUCB(), gb.SpectralTS(), blind], env, 60, runs=50)
     offered = played(env, lambda item: {"rating": rng.normal(ratings[0, item], 0.3)}, 60)
-    title = "One user's taste (dark is liked), and Auto's offers"
+    title = "Auto's offers to one user (dark is liked)"
     picture("recommend.png", similarity, places, ratings[0], 14, offered, title, results)
 
 
@@ -52,7 +54,7 @@ def influence():
     results = gb.compare([gb.Auto(), gb.BARE(), gb.GraphMOSS()], env, 1500, runs=50)
     tried = played(env, lambda k: {"reached": [j for j in social[k] if rng.random() < 0.8]}, 1500)
     places = np.array(list(networkx.spring_layout(social, seed=0).values()))
-    title, reach = "The hidden network, and the nodes Auto tried", network.out_degrees
+    title, reach = "The nodes that Auto tried", network.out_degrees
     picture(
         "influence.png", network, places, reach**0.1, 4 * reach, np.unique(tried), title, results
     )

@@ -1,6 +1,7 @@
 """A table of users' ratings, and one of items' features."""
 
 import os
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -8,8 +9,10 @@ import numpy as np
 
 from graphbandits.core.arrays import Floats, Ints
 from graphbandits.files.tables import Table, read_table
+from graphbandits.files.text import folded
 
 MOST_TAGS = 500
+_NUMBER = re.compile(r"[-+]?[\d.,]+")
 
 
 class RatingLog(NamedTuple):
@@ -44,8 +47,18 @@ def read_ratings(
     if len(rated) < len(table):
         remarks.append(f"Rows left out for having no rating: {len(table) - len(rated):,}.")
     table = table.take(rated)
-    (users, _), (items, names) = table.labels(user), table.labels(item)
+    (users, people), (items, names) = table.labels(user), table.labels(item)
+    remarks += [*_near_twins("users", people), *_near_twins("items", names)]
     return RatingLog(users, items, ratings[rated], names, remarks)
+
+
+def _near_twins(what: str, labels: Sequence[str]) -> list[str]:
+    """They are not merged, since identifiers often differ only in letter case."""
+    firsts: dict[str, str] = {}
+    for label in labels:
+        if (first := firsts.setdefault(folded(label).rstrip("."), label)) != label:
+            return [f"Labels such as {first!r} and {label!r} count as different {what}."]
+    return []
 
 
 def read_item_features(
@@ -63,6 +76,10 @@ def read_item_features(
 def _as_numbers(table: Table, column: str) -> Floats:
     """A missing number is the column's mean, and missing text has no tags."""
     cells = table.feature(column)
+    if isinstance(cells, tuple) and 2 * sum(bool(_NUMBER.fullmatch(t)) for t in cells[1]) > len(
+        cells[1]
+    ):
+        cells = table.numbers(column, blank=np.nan)  # Its error names the cell that is no number.
     if not isinstance(cells, tuple):
         known = ~np.isnan(cells)
         return np.where(known, cells, cells[known].mean() if known.any() else 0)[:, np.newaxis]

@@ -10,7 +10,7 @@ from graphbandits.core.rng import Rng
 
 _BACK, _AGAIN = range(2)
 _MOST_PLAYS = 20  # So that one node's edges do not speak for the network.
-_SHARE = 0.5  # Of the edges that must go both ways.
+_SHARE = 0.75  # Of the edges that must go both ways.
 
 
 class Mutuality(NamedTuple):
