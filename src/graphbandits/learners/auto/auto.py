@@ -1,18 +1,16 @@
 from dataclasses import dataclass
 from typing import Any
 
-from graphbandits.learners.auto.explanation import FOR_STOCK, sentences
-from graphbandits.learners.auto.hazards import HazardState, new_hazard_state
-from graphbandits.learners.auto.sampler import SamplerState, new_sampler_state
+from graphbandits.core.protocol import State
+from graphbandits.learners.auto.explanation import sentences
+from graphbandits.learners.auto.sampler import new_sampler_state
+from graphbandits.learners.auto.values.explanation import value_explanation
+from graphbandits.learners.auto.values.state import ValueState, new_value_state, value_notes
 from graphbandits.learners.base import Learner, Needs, Setting
-from graphbandits.learners.influence.scout import ScoutState, new_scout_state, scout_explanation
-from graphbandits.learners.spectral.climber import (
-    ClimberState,
-    climber_explanation,
-    new_climber_state,
-)
+from graphbandits.learners.influence import scout
+from graphbandits.learners.spectral import climber
 from graphbandits.problems import Influence, Recommend
-from graphbandits.problems.stock import Stock
+from graphbandits.problems.hidden import ValueProblem
 
 
 @dataclass(frozen=True)
@@ -21,7 +19,7 @@ class Auto(Learner):
 
     On a graph it tracks each arm's mean under a prior learnt from all the arms, allowing for drift
     and jumps, and plays the cheapest arm that reveals the most hopeful one. If its regret grows
-    too fast it falls back on exponential weights. For `Stock` it models the demand itself.
+    too fast it falls back on exponential weights. On a problem it models the hidden value.
     `Agent.explain` says what it is doing, and docs/auto.md how it works.
 
     Its regret is measured, not proved, on easy losses and against adversaries alike.
@@ -31,20 +29,28 @@ class Auto(Learner):
         loss_range=False, weights=("probability", "signal", "precision"), network_rules=True
     )
 
-    def start(self, setting: Setting) -> HazardState | SamplerState | ClimberState | ScoutState:
+    def reads_losses(self, setting: Setting) -> bool:
+        return False
+
+    def notes(self, setting: Setting) -> int:
+        if isinstance(setting.problem, ValueProblem):
+            return value_notes(setting.problem, setting.features)
+        return 0
+
+    def start(self, setting: Setting) -> State:
+        if isinstance(setting.problem, ValueProblem):
+            return new_value_state(setting.problem, setting.features)
         if isinstance(setting.problem, Recommend):
-            return new_climber_state(setting, setting.problem)
+            return climber.new_climber_state(setting, setting.problem)
         if isinstance(setting.problem, Influence):
-            return new_scout_state(setting)
-        if isinstance(setting.problem, Stock):
-            return new_hazard_state(setting.problem)
+            return scout.new_scout_state(setting)
         return new_sampler_state(setting)
 
     def explain(self, setting: Setting, state: Any) -> str:
-        if isinstance(state, ClimberState):
-            return climber_explanation(state, setting)
-        if isinstance(state, ScoutState):
-            return scout_explanation(state, setting)
-        if isinstance(state, HazardState):
-            return FOR_STOCK.format(break_even=state.break_even)
+        if isinstance(state, ValueState):
+            return value_explanation(state, setting)
+        if isinstance(state, climber.ClimberState):
+            return climber.climber_explanation(state, setting)
+        if isinstance(state, scout.ScoutState):
+            return scout.scout_explanation(state, setting)
         return " ".join(sentences(state, setting.graph))
