@@ -5,6 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
+from graphbandits.cli import influence, recommend
 from graphbandits.cli.options import add_table_options, picture
 from graphbandits.cli.problem_options import (
     KINDS,
@@ -41,6 +42,8 @@ def add_commands(commands: Any) -> None:
         add_table_options(parser)
         _add_run_options(parser, plot=None)
         parser.set_defaults(run=_run_replay, problem=name)
+    recommend.add_command(problems)
+    influence.add_command(problems)
 
 
 def _add_demo(commands: Any) -> None:
