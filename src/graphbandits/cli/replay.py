@@ -55,9 +55,9 @@ def _add_demo(commands: Any) -> None:
     )
     add = demo.add_argument
     add("--column", default="steak", choices=_INGREDIENTS, help="default: steak")
-    add("--price", type=float, default=5, help="for each unit sold (default: 5)")
-    add("--cost", type=float, default=3, help="for each unit stocked (default: 3)")
-    add("--salvage", type=float, default=0, help="for each unit left over (default: 0)")
+    add("--price", type=float, default=5.0, help="for each unit sold (default: 5)")
+    add("--cost", type=float, default=3.0, help="for each unit stocked (default: 3)")
+    add("--salvage", type=float, default=0.0, help="for each unit left over (default: 0)")
     add("--levels", type=amounts, default=list(range(101)), help="default: 0:100")
     _add_run_options(demo, plot=Path("graphbandits-demo.png"))
     demo.set_defaults(run=_run_demo, problem="stock", file=yaz.DEMAND)

@@ -21,7 +21,8 @@ class History(NamedTuple):
     highest: Floats
     """Each round's hidden values lie between these."""
     contexts: Floats
-    show_all: bool
+    shown: int
+    """This many rounds show all that is known of their values, whatever is played."""
 
     def payoff(self, t: int, action: float, best_case: bool) -> float:
         """Where the value is not known exactly, the least or the most that the action earned."""
@@ -102,7 +103,7 @@ class Replay(Environment):
             read_only(lowest),
             read_only(highest),
             table,
-            true_or_false("show_all", show_all),
+            rounds * true_or_false("show_all", show_all),
         )
 
     def start(self, rng: np.random.Generator) -> History:
@@ -155,7 +156,7 @@ def _respond(history: History, world: World, desk: Desk) -> int:
         raise ValueError("the payoff is not a finite number")
     world.ledger[PAID] -= earned
     book.show_bounds(action, history.lowest[t - 1], history.highest[t - 1], desk)
-    for place in range(history.lowest.shape[1] * history.show_all):
+    for place in range(history.lowest.shape[1] * (t <= history.shown)):
         desk.bounds[desk.slot[0], 2 * place] = history.lowest[t - 1, place]
         desk.bounds[desk.slot[0], 2 * place + 1] = history.highest[t - 1, place]
     book.show_losses(history.lowest[t - 1], world.side_observations, desk)

@@ -19,7 +19,7 @@ _CALLS = {
 def replay_text(found: Findings) -> str:
     parts = [_wrapped([_setting(found), *found["remarks"]]), _learner_table(found)]
     if "limits" in found:
-        parts.append(_limit_table(found["limits"]))
+        parts.append(_limit_table(found["limits"], found["series"][0]["best_fixed"]))
     parts.append(_wrapped([advice(found), *_next_step(found)]))
     if len(found["series"]) > 1 and found["series"][0]["next"] is not None:
         parts.append(_series_table(found))
@@ -91,12 +91,13 @@ def _learner_table(found: Findings) -> str:
     return aligned(rows)
 
 
-def _limit_table(limits: list[dict[str, Any]]) -> str:
+def _limit_table(limits: list[dict[str, Any]], best: float) -> str:
     wait = ",.1f" if limits[-1]["mean_wait"][0] >= 100 else ".3g"
     stride = -(-len(limits) // _MOST_LIMITS_LISTED)
     rows = [
         [_shown(row["limit"]), _span(row["cut_off"], ".1%"), _span(row["mean_wait"], wait)]
-        for row in limits[(len(limits) - 1) % stride :: stride]
+        for place, row in enumerate(limits, 1 - len(limits))
+        if place % stride == 0 or row["limit"] == best
     ]
     return aligned([["Limit", "Cut off", "Mean wait"], *rows])
 

@@ -100,7 +100,7 @@ def _stages(request: Request, reading: Reading) -> tuple[dict[Any, Stage], list[
     advice = f"too few values above zero to judge a grid by; pass --{request.actions_name}"
     if not stages:
         raise ValueError(f"{request.file}: column {reading.column!r} has {advice}")
-    left_out = "; ".join([", ".join(key) for key in made if key not in stages][:5])
+    left_out = "; ".join([", ".join(key) for key in made if key not in stages][:3])
     remark = f"{len(made) - len(stages):,} series, such as {left_out}, had {advice}."
     return stages, [remark] if left_out else []
 
@@ -113,7 +113,7 @@ def _scores(
         learner, env = entrant.on(stage)
         played = range(runs if entrant.is_random else 1)
         scores[entrant.name] = np.mean(
-            [stage.scores(env.play(learner, seed, n)) for n in played], 0
+            [stage.scores(stage.capped(env.play(learner, seed, n))) for n in played], 0
         )
     if stage.log.past is not None:
         scores[PAST] = stage.scores(stage.amounts_of(stage.log.past))
@@ -177,9 +177,12 @@ def _remarks(request: Request, stages: dict[Any, Stage], best_fixed: dict[Any, i
         remarks.append(
             f"{cut_off:,} rows were cut off. A choice that goes beyond one is scored with a range."
         )
+    if request.stocked:
+        remarks.append("Learners may stock up to a quarter more than you did.")
     if opening := sum(stage.opening for stage in stages.values()):
         remarks.append(
-            f"The {name} come from {opening:,} opening rows, which are not scored; "
+            f"The {name} come from {opening:,} opening rows, which learners may see whole and "
+            "which are not scored; "
             f"--{name} sets your own."
         )
     at_top = [key for key, stage in stages.items() if best_fixed[key] == len(stage.env.graph) - 1]

@@ -33,7 +33,9 @@ def opening_length(values: Floats) -> int:
 def amounts_grid(opening: Floats, most: float = math.inf) -> Grid:
     """Round steps that grow with the amount, whole where the values are."""
     # An outlier would make the steps coarse.
-    top = min(float(opening.max()), 4 * float(np.quantile(opening[opening > 0], 0.75)))
+    top = min(
+        float(opening.max()), 4 * float(np.quantile(opening[opening > 0], 0.75)), most or math.inf
+    )
     least_step = max(_FINEST_SHARE * top / 2, float(np.all(opening % 1 == 0)))
     amounts = [0.0]
     while amounts[-1] < min(GROWTH * top, most):

@@ -23,6 +23,7 @@ class Log(NamedTuple):
     """The date comes first, if there is one."""
     terms: dict[str, Floats]
     past: Any
+    stocked: Any
     dates: Any
 
     def rows(self, places: Ints | slice) -> "Log":
@@ -31,8 +32,7 @@ class Log(NamedTuple):
             self.cut_off[places],
             self.features[places],
             {name: column[places] for name, column in self.terms.items()},
-            None if self.past is None else self.past[places],
-            None if self.dates is None else self.dates[places],
+            *(None if each is None else each[places] for each in self[4:]),
         )
 
 
@@ -64,6 +64,7 @@ def read_log(request: Request) -> Reading:
             for term, name in request.term_columns.items()
         },
         None if past is None else _choices(table, request, past),
+        _amounts(table, request.stocked) if request.stocked else None,
         dates,
     )
     series = {key: log.rows(rows) for key, rows in series_of(table, request, dates, column).items()}

@@ -17,7 +17,13 @@ from graphbandits.learners.base import Learner
 from graphbandits.problems.hidden import ValueProblem
 from graphbandits.simulate.game import Game
 from graphbandits.simulate.plan import make_plan
-from graphbandits.simulate.replay.grids import Grid, amounts_grid, limits_grid, opening_length
+from graphbandits.simulate.replay.grids import (
+    OPENING,
+    Grid,
+    amounts_grid,
+    limits_grid,
+    opening_length,
+)
 from graphbandits.simulate.replay.log import Log
 from graphbandits.simulate.replay.request import Request
 
@@ -56,6 +62,11 @@ class Stage(NamedTuple):
         Call(_score, self.env.history, played, self.opening, totals)()
         return totals
 
+    def capped(self, actions: Floats) -> Floats:
+        """Beyond what was stocked a learner hears nothing back, so it might climb without end."""
+        stocked = self.log.stocked
+        return actions if stocked is None else np.minimum(actions, _leeway(stocked))
+
     def fixed_totals(self) -> Floats:
         """The least that each action would have earned."""
         totals = zeros(len(self.env.problem.amounts))
@@ -80,7 +91,11 @@ class Stage(NamedTuple):
             features = column("date", np.append(log.dates[:-1], date))[:, np.newaxis]
         env = _recording(self.env.problem, log._replace(features=features), show_all=True)
         amount = env.play(learner, seed, 0)[-1]
-        return env.graph.labels[int(np.searchsorted(env.problem.amounts, amount))]
+        if log.stocked is not None:
+            amount = min(amount, _leeway(log.stocked[-OPENING:].max()))
+        return env.graph.labels[
+            max(int(np.searchsorted(env.problem.amounts, amount, "right")) - 1, 0)
+        ]
 
     @property
     def next_date(self) -> Any:
@@ -109,7 +124,12 @@ def stage_for(request: Request, log: Log) -> Stage | None:
     wide, near = (
         _recording(kind(**{**arguments, name: actions}), log) for actions in (grid.wide, grid.near)
     )
+    wide.history = wide.history._replace(shown=int(opening))
     return Stage(log, wide, near, int(opening), grid.top)
+
+
+def _leeway(stocked: Floats) -> Floats:
+    return np.ceil(1.25 * stocked) if np.all(stocked % 1 == 0) else 1.25 * stocked
 
 
 def _grid_for(request: Request, opening: Floats, cut_off: Any) -> Grid:

@@ -36,7 +36,7 @@ _LOOK_DUE, _LOOK_FORCED = 0, 1
 _PLAN_KEY, _PLAN_EXPIRY, _PLAN_ARM = range(3)
 _SURVEY_RATE = 0.6  # Over √t.
 _SURVEY_BUDGET = 0.5  # Of the best expected payoff.
-_ROUNDS_ALL_USED = 100_000
+_ROUNDS_ALL_USED = 10_000
 _PLAN_LIFE = 1e-3  # Of the rounds so far.
 
 
