@@ -92,7 +92,7 @@ def new_forecast(
     centre: float, prior: float, noise: float, least_noise: float, features: int, scouts: Scouts
 ) -> Forecast:
     regression = new_regression(
-        priors=[prior, *[_ECHO_PRIOR] * ECHOES, *[(features or 1) ** -0.5] * features],
+        priors=[prior, *[_ECHO_PRIOR] * ECHOES, *[0.5 * (features or 1) ** -0.5] * features],
         families=[0] * (1 + ECHOES) + [1] * features,
         spare=_MOST_CELLS if features else _MOST_CELLS_WITHOUT_FEATURES,
         active=len(scouts.enlisted),

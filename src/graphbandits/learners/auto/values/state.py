@@ -31,7 +31,7 @@ from graphbandits.problems.hidden import ValueProblem
 PERIODS = (5, 6, 7, 12, 24)
 """The cycles that it looks for in the rounds' own numbers."""
 MOST_FEATURES = 2_000
-_CATEGORY_PRIOR = 0.08
+_CATEGORY_PRIOR = 0.03
 _LOOK_DUE, _LOOK_FORCED = 0, 1
 _PLAN_KEY, _PLAN_EXPIRY, _PLAN_ARM = range(3)
 _SURVEY_RATE = 0.6  # Over √t.
@@ -140,9 +140,10 @@ class ValueState(NamedTuple):
     def update(self, feedback: Feedback) -> None:
         features, columns, notes = len(feedback.context), self.columns, feedback.notes
         numbers, levels = notes[:features], notes[features : features + columns]
-        # Late in a run, a share of the rounds is plenty for the shape, which costs the most.
+        # Late in a run without features, some rounds are plenty for the shape, the costliest part.
         is_look = feedback.t == self.looks[_LOOK_FORCED]
-        learns_shape = is_look or feedback.rng.uniform() ** 2 * feedback.t < _ROUNDS_ALL_USED
+        uses_all = is_look or features > 0
+        learns_shape = uses_all or feedback.rng.uniform() ** 2 * feedback.t < _ROUNDS_ALL_USED
         for place in range(len(self.forecasts)):
             forecast, shape = self.forecasts[place], self.shapes[place]
             low = feedback.second_low if place else feedback.low

@@ -18,7 +18,8 @@ NO_KIND, FIRST_KIND, KINDS = 1, 2, 32
 Index = int | np.uint64
 """Unsigned where speed matters, since Numba then tests for no negative index."""
 
-_MEMORY = 50.0  # Round t is remembered for about this many times √t rounds.
+# Round t is remembered for about this many times √t rounds: in row 0, and in the rarer rows.
+_MEMORIES = (50.0, 400.0)
 _MOST_PRECISION = 5.0
 _TRUST = 4.0  # The first guess at a layer's variance counts as this many well-measured tilts.
 
@@ -60,7 +61,7 @@ class Tilts(NamedTuple):
         if waited > 0 and 4 * waited * waited > t:
             self.faded_at[0] = t
             for group in range(2):
-                self.fade(group, exp(-waited / (_MEMORY * math.sqrt(t))))
+                self.fade(group, exp(-waited / (_MEMORIES[group] * math.sqrt(t))))
 
     @apart
     def fade(self, group: int, kept: float) -> None:
