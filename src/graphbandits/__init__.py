@@ -19,12 +19,16 @@ if TYPE_CHECKING:
     from graphbandits.advice.games import classify_game as classify_game
     from graphbandits.checks.conformance import check_learner as check_learner
     from graphbandits.core.calls import SlowCodeWarning as SlowCodeWarning
+    from graphbandits.files.store import StoreError as StoreError
     from graphbandits.graphs.graph import Graph as Graph
     from graphbandits.graphs.measures.measure import Measure as Measure
     from graphbandits.graphs.reading import read_graph as read_graph
     from graphbandits.learners import *  # noqa: F403
     from graphbandits.live.agent import Agent as Agent
     from graphbandits.live.decision import Decision as Decision
+    from graphbandits.live.decision import Decisions as Decisions
+    from graphbandits.live.offline.evaluate import evaluate as evaluate
+    from graphbandits.live.run import AgentWarning as AgentWarning
     from graphbandits.simulate.compare import Interrupted as Interrupted
     from graphbandits.simulate.compare import compare as compare
     from graphbandits.simulate.results import Results as Results
@@ -32,17 +36,21 @@ if TYPE_CHECKING:
 _SUBPACKAGES = ("envs", "graphs", "kit", "problems")
 _HOMES = {
     "Agent": "live.agent",
+    "AgentWarning": "live.run",
     "Decision": "live.decision",
+    "Decisions": "live.decision",
     "Graph": "graphs.graph",
     "Interrupted": "simulate.compare",
     "Measure": "graphs.measures.measure",
     "MismatchError": "advice.fit",
     "Results": "simulate.results",
     "SlowCodeWarning": "core.calls",
+    "StoreError": "files.store",
     "assess": "advice.assessment",
     "check_learner": "checks.conformance",
     "classify_game": "advice.games",
     "compare": "simulate.compare",
+    "evaluate": "live.offline.evaluate",
     "read_graph": "graphs.reading",
     "regret_bound": "advice.bounds.curves",
 }

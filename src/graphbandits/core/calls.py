@@ -38,6 +38,7 @@ DONE = 1
 # Numba's convention: it takes places for the result and for an exception, and returns 0 if all is
 # well. Its C wrapper would cost a second call, and would print an exception and carry on.
 _Native = ctypes.CFUNCTYPE(ctypes.c_int32, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
+_Unchecked = ctypes.CFUNCTYPE(ctypes.c_int32)  # Arguments converted once save a third of a call.
 _compile_lock = threading.Lock()
 _entries: dict[tuple[Step, Shape], Entry | None] = {}
 
@@ -84,16 +85,20 @@ class Call:
         self._function = _Native(entry.address if entry else _callback(self._step, self._errors))
         self._words = np.array(words, np.int64).data
         start = address_of(np.asarray(self._words))
-        self._native = functools.partial(self._function, start, start + 8, start + 16)
-        self.pointer = Pointer(ctypes.c_int64.from_buffer(self._function).value, start + 16)
+        places = [ctypes.c_void_p.from_param(start + offset) for offset in (0, 8, 16)]
+        code = ctypes.c_int64.from_buffer(self._function).value
+        self._native = functools.partial(_Unchecked(code), *places)
+        self.pointer = Pointer(code, start + 16)
         """Valid for as long as this call is alive."""
 
-    def __call__(self) -> int:
+    def run(self) -> int:
         if not self.is_compiled:
             return self._step()
         if self._native():
             raise self.error()
         return self._words[0]
+
+    __call__ = run
 
     def error(self) -> BaseException:
         """The exception behind a status of `RAISED`."""

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from graphbandits.core.arrays import Floats, Indices, Ints, zeros
 from graphbandits.core.calls import DONE
 from graphbandits.core.edges import NOT_SHOWN, Edges
+from graphbandits.core.mask import Mask, new_mask
 from graphbandits.core.protocol import Feedback, State, Turn
 from graphbandits.core.rng import Rng
 
@@ -25,6 +26,11 @@ class Desk(NamedTuple):
     rng: Rng
     graph_before: Edges
     graph_after: Edges
+    mask: Mask
+    chances: Floats
+    asleep: Indices
+    asleep_count: NDArray[np.uint32]
+    usual_loss: Floats
     played: Ints
     parts: Indices
     probability: Floats
@@ -60,6 +66,11 @@ def new_desk(arms: int, room: Room, rng: Rng, slots: int = 1) -> Desk:
         rng=rng,
         graph_before=NOT_SHOWN,
         graph_after=NOT_SHOWN,
+        mask=new_mask(),
+        chances=zeros(0),
+        asleep=zeros(0, np.int32),
+        asleep_count=zeros(1, np.uint32),
+        usual_loss=zeros(1),
         played=zeros(slots, np.int64),
         parts=zeros((slots, room.parts), np.int32),
         probability=zeros((slots, 1)),
@@ -87,6 +98,8 @@ def choose(state: State, desk: Desk) -> int:
         desk.parts[slot],
         desk.probability[slot],
         desk.notes_kept[slot],
+        desk.mask,
+        desk.chances,
     )
     arm = state.choose(turn)
     desk.played[slot] = arm
@@ -112,6 +125,8 @@ def update(state: State, desk: Desk) -> int:
         desk.bounds[slot, 1],
         desk.bounds[slot, 2],
         desk.bounds[slot, 3],
+        desk.asleep[: desk.asleep_count[0]],
+        desk.usual_loss[0],
     )
     state.update(feedback)
     return DONE

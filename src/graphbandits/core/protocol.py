@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 
 from graphbandits.core.arrays import Floats, Indices, Ints
 from graphbandits.core.edges import Edges
+from graphbandits.core.mask import Mask
 from graphbandits.core.rng import Rng
 
 
@@ -27,10 +28,22 @@ class Turn(NamedTuple):
     """Where an action is a set of arms, such as a path: write them here, ending with −1."""
     probability: Floats
     notes_kept: Ints
+    available: Mask
+    """The arms that may be chosen. Only an `Agent` ever turns it on."""
+    chances: Floats
+    """Unless it is empty: room for the exact probability of every arm, which a store logs."""
 
     def report(self, probability: float) -> None:
         """State the exact probability of the arm about to be returned."""
         self.probability[0] = probability
+
+    def play_uniformly(self, arms: int) -> int:
+        """Draw one of the arms available, and report its probability."""
+        arm, count = self.available.draw(arms, self.rng)
+        self.report(1 / count)
+        for other in range(len(self.chances)):
+            self.chances[other] = self.available.allows(other) / count
+        return arm
 
     def keep_only(self, notes: int) -> None:
         """Say that only the first `notes` are in use, which saves memory while feedback is due."""
@@ -62,6 +75,10 @@ class Feedback(NamedTuple):
     second_low: float
     second_high: float
     """The same for a second hidden value, such as an auction's second bid."""
+    asleep: Indices
+    """The arms that this decision had no chance of observing, since only some were available."""
+    usual_loss: float
+    """The mean loss so far. Charged to the arms `asleep`, it keeps them from looking best."""
 
 
 class State(Protocol):

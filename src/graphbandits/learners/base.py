@@ -76,6 +76,8 @@ class Learner(ABC):
     check: bool = field(default=True, kw_only=True)
 
     needs = Needs()
+    version = 1
+    """Raise it when the state changes its meaning. A store then rebuilds the state from its log."""
 
     @abstractmethod
     def start(self, setting: Setting) -> State:

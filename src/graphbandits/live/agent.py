@@ -1,50 +1,45 @@
-"""One learner, one decision at a time."""
+"""One learner at work on real decisions."""
 
 import copy
-import math
-import threading
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, Self
+import json
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from numbers import Integral
+from typing import TYPE_CHECKING, Any, Self
 
-import numpy as np
-
-from graphbandits.advice.fit import require_fit
-from graphbandits.core.arrays import Floats, Indices
 from graphbandits.core.contexts import Features
-from graphbandits.core.rng import keys_for, settled_seed
-from graphbandits.core.scale import scale_for
-from graphbandits.core.validate import (
-    MOST_ROUNDS,
-    listed,
-    true_or_false,
-    whole_number,
-)
+from graphbandits.core.rng import settled_seed
+from graphbandits.core.scale import checked_range
+from graphbandits.core.validate import MOST_ROUNDS, true_or_false, whole_number
+from graphbandits.files.store import Store, StoreError
+from graphbandits.graphs.arms import Arm, plain
 from graphbandits.graphs.base import FeedbackGraph
 from graphbandits.graphs.graph import Graph
 from graphbandits.learners.auto.auto import Auto
-from graphbandits.learners.base import Learner, Setting, checked_learner, started
-from graphbandits.live.decision import Decision
-from graphbandits.live.outcomes import (
-    Revealed,
-    Units,
-    reported_arms,
-    revealed_in,
-    revealed_unseen,
-)
-from graphbandits.live.pending import Pending, Waiting
+from graphbandits.learners.base import Learner, checked_learner
+from graphbandits.live import batches, changes, reporting
+from graphbandits.live.decision import Decision, Decisions
+from graphbandits.live.definition import Definition, read_definition
+from graphbandits.live.domain import Domain
+from graphbandits.live.durable.journal import Journal
+from graphbandits.live.entries import Entry, name_of, parts_of
+from graphbandits.live.ledger import Ledger, Memory
 from graphbandits.live.seat import Seat
+from graphbandits.live.tally import estimates_table
 from graphbandits.problems.base import Problem
 
-_MOST_EDGES_REMEMBERED = 1_000_000
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Agent:
-    """Makes decisions and learns from their outcomes, which may come late or out of order.
+    """Makes decisions and learns from their outcomes, which may come late, twice or never.
 
     Creating it compiles the learner, so the first decision is as quick as any. Threads may share
-    it. It pickles and copies, and the copy goes on exactly as the original would. A call that is
-    refused changes nothing.
+    it. A call that is refused changes nothing. Without a store it pickles and copies, and the copy
+    goes on exactly as the original would.
 
     Args:
         graph_or_problem: A feedback graph, or a problem such as `gb.problems.Stock`.
@@ -54,16 +49,20 @@ class Agent:
         reward_range: The same, for outcomes reported as rewards.
         horizon: The number of decisions to tune for. The agent goes on past it.
         features: The count or the names of the numbers in each decision's context.
+        store: A new file that keeps every call before it returns. `Agent.open` resumes it.
         clip: Move values outside the range to its ends, and count them in `clipped`.
         max_pending: Beyond this many unanswered decisions, or a gigabyte of them, the oldest are
             dropped and counted in `expired`.
         check: False runs a learner whose needs are not met.
+        remarks: Plain data of your own, kept with a store's definition.
 
     >>> import graphbandits as gb
     >>> agent = gb.Agent(gb.problems.Stock(levels=range(81), price=5, cost=3), seed=0)
     >>> decision = agent.choose()
     >>> agent.update(decision, sold=min(17, decision.arm))
     """
+
+    _ledger: Ledger
 
     def __init__(
         self,
@@ -75,197 +74,336 @@ class Agent:
         reward_range: tuple[float, float] | None = None,
         horizon: int | None = None,
         features: int | Sequence[str] | None = None,
+        store: str | os.PathLike[str] | None = None,
         clip: bool = False,
         max_pending: int = 100_000,
         check: bool = True,
+        remarks: Mapping[str, Any] | None = None,
     ) -> None:
-        self.problem = graph_or_problem if isinstance(graph_or_problem, Problem) else None
-        graph = self.problem.graph if self.problem else graph_or_problem
-        if not isinstance(graph, FeedbackGraph):
-            raise TypeError(f"expected a gb.Graph or a problem, not a {type(graph).__name__}")
-        if self.problem and (loss_range is not None or reward_range is not None or clip):
+        if isinstance(graph_or_problem, Problem) and (loss_range or reward_range or clip):
             raise ValueError("a problem knows its own range: leave out the range and clip")
-        self.graph = graph
-        self.learner = Auto() if learner is None else checked_learner(learner)
-        self._check = true_or_false("check", check)
-        self._features = Features(0 if features is None else features)
-        self._units = Units(
-            loss_range, reward_range, self.learner.needs.loss_range, true_or_false("clip", clip)
+        named = Features(0 if features is None else features)
+        definition = Definition(
+            graph_or_problem,
+            Auto() if learner is None else checked_learner(learner),
+            settled_seed(seed),
+            None if loss_range is None else checked_range("loss_range", loss_range),
+            None if reward_range is None else checked_range("reward_range", reward_range),
+            None if horizon is None else whole_number("horizon", horizon, most=MOST_ROUNDS),
+            list(named.names) if named.are_named else len(named),
+            true_or_false("clip", clip),
+            whole_number("max_pending", max_pending),
+            true_or_false("check", check),
+            dict(remarks or {}),
         )
-        self._pending = Pending(whole_number("max_pending", max_pending))
-        if horizon is not None:
-            horizon = whole_number("horizon", horizon, most=MOST_ROUNDS)
-        key = keys_for(settled_seed(seed)).learner
-        scale = scale_for(self.problem.loss_range) if self.problem else self._units.scale
-        terms, parts = (self.problem.terms, self.problem.parts) if self.problem else ((), 0)
-        width = len(self._features) + len(terms)
-        setting = Setting(graph, horizon, self.problem, width, parts, live=True, scale=scale.factor)
-        has_range = not self.problem or self.problem.loss_range is not None
-        require_fit(self.learner, setting, has_range, check)
-        self._scale = scale
-        self._seat = Seat(self.learner, setting, started(self.learner, setting), key)
-        self._fixed_graph = graph if isinstance(graph, Graph) else None
-        self._revealed: dict[int, Revealed] = {}
-        self._lock = threading.Lock()
+        domain = definition.domain()
+        self._ledger = Memory(definition.start(domain))  # A learner that fails leaves no file.
+        if store is not None:
+            self._ledger = Journal(
+                Store.create(store, definition.to_text()), definition, domain, ""
+            )
 
-    def choose(self, context: Any = None, *, graph: Graph | None = None, **terms: Any) -> Decision:
-        """Pick an arm. `graph` is this round's, where it is known before acting."""
-        shown = self._fixed_graph if graph is None else self._checked_graph(graph)
-        if shown is None and self.graph.shown == "before":
-            raise TypeError("this agent is shown each round's graph first: pass graph= to choose")
-        values = self._checked_context(context, terms)
-        with self._lock:
-            self._pending.clear_desk(self._seat.desk)
-            if values is not None:
-                self._seat.desk.context[0] = values
-            played, probability = self._seat.choose(self._pending.issued + 1, shown)
-            parts = self._seat.desk.parts[0]
-            if len(parts):
-                parts = parts[: np.append(parts, -1).argmin()].copy()
-            number = self._pending.add(Waiting(played, probability, shown, parts))
-        arm = self._action(played, parts)
-        reveals = None if shown is None or len(parts) else self._revealed_in(shown, played).certain
-        if math.isnan(probability):
-            return Decision(number, arm, reveals, None, "unknown")
-        return Decision(number, arm, reveals, probability, "exact")
+    @classmethod
+    def open(
+        cls,
+        path: str | os.PathLike[str],
+        learner: Learner | None = None,
+        *,
+        problem: Problem | None = None,
+        series: Any = None,
+    ) -> Self:
+        """Resume a store, or one `series` of it. Other processes may have it open too.
+
+        A store holds no code, so pass again any `learner` or `problem` that has code of your own.
+        """
+        name = "" if series is None else name_of("a series", series)
+        store = Store(path)
+        try:
+            definition = read_definition(store.definition, learner, problem)
+        except (LookupError, json.JSONDecodeError) as error:
+            raise StoreError(f"{store.name}: its definition is damaged ({error!r})") from error
+        except ValueError as error:
+            raise StoreError(f"{store.name}: {error}") from None
+        return cls._with(Journal(store, definition, definition.domain(), name))
+
+    def series(self, *name: Any) -> Self:
+        """An agent of the same kind that learns apart, in the same store, as for each product."""
+        journal = self._journal("series")
+        which = name_of("a series", name[0] if len(name) == 1 else name)
+        return self._with(Journal(journal.store, journal.definition, journal.first_domain, which))
+
+    def choose(
+        self,
+        context: Any = None,
+        available: Iterable[Arm] | None = None,
+        *,
+        graph: Graph | None = None,
+        key: Any = None,
+        **terms: Any,
+    ) -> Decision:
+        """Pick one of the arms `available`. `graph` is this round's, where it is known first.
+
+        `key` is your own name for the decision. The same key gives the same decision again.
+        """
+        ledger = self._ledger
+        with ledger.writing:
+            domain = ledger.run.domain
+            if context is available is graph is key is None and not terms and domain.may_be_bare:
+                asked = domain.bare
+            else:
+                asked = domain.asked(context, available, graph, key, terms)
+                if earlier := reporting.made_already(ledger, asked):
+                    return earlier
+            choice = ledger.run.choose(asked)
+            ledger.chose(choice)
+        return domain.decision(choice)
 
     def update(
-        self, decision: Decision | int, *, graph: Graph | None = None, **outcome: Any
+        self,
+        decision: Decision | int,
+        *,
+        graph: Graph | None = None,
+        played: Arm = None,
+        **outcome: Any,
     ) -> None:
-        """Report what came of a decision.
+        """Report what came of a decision. The same report again changes nothing.
 
         On a graph, the outcome is `losses={arm: value}` or `rewards={arm: value}`, for exactly the
         arms revealed. A problem names its own, such as `sold=`. `graph` is that round's, where it
-        is shown after acting.
+        is shown after acting. `played` is what was really done, if it differed.
         """
-        with self._lock:
-            number, waiting = self._find(decision)
-            shown = self._graph_for(waiting, graph)
-            if self.problem:
-                seen = self.problem.seen(waiting.played, waiting.parts, outcome)
-                self._pending.put_on_desk(number, self._seat.desk)
-                self._seat.show(seen, self._scale)
-            else:
-                revealed, losses = self._checked_losses(outcome, waiting.played, shown)
-                self._pending.put_on_desk(number, self._seat.desk)
-                self._seat.show_losses(revealed.positions, losses, revealed.weights)
-            self._seat.update(number, shown)
-            self._pending.remove(number)
+        ledger = self._ledger
+        with ledger.writing:
+            choice, ending = reporting.entry_for(ledger, decision)
+            report = choice[3].domain.report(choice, outcome, graph, played)
+            if ending is not None:
+                return reporting.require_repeat(choice, ending, report)
+            ledger.run.update(choice, report)
+            ledger.ended(choice, report)
 
     def cancel(self, decision: Decision | int) -> None:
         """Drop a decision that will have no outcome, as when the shop stayed closed."""
-        with self._lock:
-            self._pending.remove(self._find(decision)[0])
+        with self._ledger.writing:
+            reporting.cancel(self._ledger, decision)
+
+    def find(self, key: Any) -> Decision:
+        """The decision that was made with this key."""
+        with self._ledger.reading:
+            choice = reporting.entry_with(self._ledger, name_of("a key", key))[0]
+        return choice[3].domain.decision(choice)
+
+    def choose_many(
+        self,
+        count: Any = None,
+        available: Iterable[Arm] | None = None,
+        *,
+        contexts: Any = None,
+        keys: Any = None,
+        graph: Graph | None = None,
+        **terms: Any,
+    ) -> Decisions:
+        """As many calls of `choose`, all or none: a `count`, or one for each context or key.
+
+        A term is one number or a column. `available` and `graph` hold for them all.
+        """
+        if count is not None and not isinstance(count, Integral | float) and contexts is None:
+            count, contexts = None, count
+        if count is not None:
+            count = whole_number("count", count, 0, batches.MOST_ROWS)
+        ledger = self._ledger
+        with ledger.writing:
+            domain = ledger.run.domain
+            is_bare = contexts is available is graph is keys is None and not terms
+            if isinstance(ledger, Memory) and is_bare and count and batches.is_quick(domain):
+                return batches.choose_quickly(ledger, count)
+            requests = batches.requests_of(domain, count, contexts, available, graph, keys, terms)
+            return Decisions.of(reporting.choose_all(ledger, requests))
+
+    def update_many(
+        self,
+        decisions: Iterable[Decision | int],
+        outcomes: Iterable[Mapping[str, Any]] | None = None,
+        **columns: Any,
+    ) -> int:
+        """As many calls of `update`, all or none. Returns how many outcomes were new.
+
+        Give each keyword of `update` as a column, such as `sold=[3, 5]`, or else `outcomes`, a dict
+        of keywords for each decision. On a graph, each of `losses` or `rewards` is a dict by arm, a
+        number for the arm played, or a row for all arms of which only those revealed are read.
+        """
+        if not isinstance(decisions, Decisions):
+            decisions = batches.column_of("decisions", decisions)
+        ledger = self._ledger
+        with ledger.writing:
+            is_quick = isinstance(ledger, Memory) and outcomes is None
+            if is_quick and batches.update_quickly(ledger, decisions, columns):  # type: ignore[arg-type]
+                return len(decisions)
+            rows = batches.outcomes_of(outcomes, columns, len(decisions))
+            return reporting.update_all(ledger, decisions, rows)
+
+    def learn(
+        self, played: Iterable[Arm], *, contexts: Any = None, keys: Any = None, **columns: Any
+    ) -> int:
+        """Learn from decisions that were made without the agent, oldest first, all or none.
+
+        The columns are those of `update_many`, and any terms. An amount need not be one of the
+        arms. With `keys`, a row that was learnt before is skipped. Returns how many were new.
+        """
+        actions = batches.column_of("played", played)
+        ledger = self._ledger
+        with ledger.writing:
+            domain = ledger.run.domain
+            terms = {name: columns.pop(name) for name in domain.terms if name in columns}
+            requests = batches.requests_of(domain, len(actions), contexts, None, None, keys, terms)
+            rows = batches.rows_of(columns, len(actions))
+            return reporting.learn_all(ledger, requests, actions, rows)
+
+    def add_arms(self, arms: Iterable[Arm]) -> None:
+        """Where the edges follow from the arms: on a problem, or a bandit, full or hidden graph."""
+        added = [plain(arm) for arm in batches.column_of("arms", arms)]
+        self._change(lambda domain: changes.subject_with(domain, added, ()))
+
+    def retire_arms(self, arms: Iterable[Arm]) -> None:
+        """Pending decisions are still reported as they were made."""
+        retired = batches.column_of("arms", arms)
+        self._change(lambda domain: changes.subject_with(domain, (), retired))
+
+    def change_arms(self, graph_or_problem: FeedbackGraph | Problem) -> None:
+        """Go on with another graph or problem. What was learnt stays with the arms' labels."""
+        self._change(lambda _: graph_or_problem)
+
+    def estimates(self) -> "pd.DataFrame":
+        """For each arm: its mean with a 95% interval, its plays and observations, and the best."""
+        with self._ledger.reading:
+            return estimates_table(self._seat.tally, self._ledger.run.domain)
 
     def explain(self) -> str:
         """In words: what the learner has settled on, and why it made its last choice."""
-        with self._lock:
-            return self.learner.explain(self._seat.setting, self._seat.state)
+        with self._ledger.reading:
+            run = self._ledger.run
+            words = run.domain.learner.explain(run.domain.setting, run.seat.state)
+            if run.counts.withheld:
+                words += f" It could not learn from {run.counts.withheld:,} outcomes of other arms."
+            return words
+
+    def log(self, last: int | None = None) -> "pd.DataFrame":
+        """A row for each decision, or each of the `last`. Without a store, old ones are forgotten."""
+        from graphbandits.live.export import log_table
+
+        with self._entries(last) as (domain, entries):
+            return log_table(domain, entries)
+
+    def export(self, path: str | os.PathLike[str]) -> None:
+        """Write the log as .csv, .csv.gz or .parquet."""
+        from graphbandits.live.export import write_log
+
+        write_log(path, self.log(), getattr(self._ledger, "store", None))
+
+    def evaluate(
+        self,
+        policy: Any = None,
+        *,
+        method: str | Sequence[str] | None = None,
+        confidence: float = 0.95,
+        last: int | None = None,
+    ) -> "pd.DataFrame":
+        """What a policy would have earned on the logged decisions. See `gb.evaluate`."""
+        from graphbandits.live.offline.evaluate import evaluated
+        from graphbandits.live.offline.rounds import rounds_from
+
+        with self._entries(last) as (domain, entries):
+            rounds = rounds_from(domain, entries)
+        return evaluated(rounds, policy, method, confidence)
+
+    def close(self) -> None:
+        """Let go of the store, which leaves it as one file. A later call opens it again."""
+        if isinstance(self._ledger, Journal):
+            self._ledger.store.close()
+
+    @property
+    def graph(self) -> FeedbackGraph:
+        with self._ledger.reading:
+            return self._ledger.run.domain.graph
+
+    @property
+    def problem(self) -> Problem | None:
+        with self._ledger.reading:
+            return self._ledger.run.domain.problem
+
+    @property
+    def learner(self) -> Learner:
+        return self._ledger.run.domain.learner
 
     @property
     def pending(self) -> tuple[int, ...]:
         """The ids of the decisions that await an outcome."""
-        with self._lock:
-            return tuple(self._pending.waiting)
+        with self._ledger.reading:
+            return tuple(self._ledger.run.waiting)
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """How many decisions there were, and what became of them."""
+        with self._ledger.reading:
+            run = self._ledger.run
+            return {"decisions": run.issued, "pending": len(run.waiting), **asdict(run.counts)}
 
     @property
     def expired(self) -> int:
-        return self._pending.expired
+        return self.counts["expired"]
 
     @property
     def clipped(self) -> int:
-        return self._units.clipped
+        return self.counts["clipped"]
 
-    def _action(self, played: int, parts: Indices) -> Any:
-        return self.problem.action(played, parts) if self.problem else self.graph.labels[played]
+    @property
+    def series_names(self) -> tuple[Any, ...]:
+        """The series that have a decision, other than the store's own. Each part is text."""
+        store = self._journal("series").store
+        with store.transaction(writing=False):
+            names = store.rows("SELECT name FROM series WHERE name != '' ORDER BY id")
+        return tuple(parts_of(name) for (name,) in names)
 
-    def _find(self, decision: Decision | int) -> tuple[int, Waiting]:
-        number, waiting = self._pending.find(decision)
-        chosen = self._action(waiting.played, waiting.parts)
-        if isinstance(decision, Decision) and decision.arm != chosen:
-            raise ValueError(f"this agent's decision {number} was {chosen!r}, not {decision.arm!r}")
-        return number, waiting
+    @property
+    def _seat(self) -> Seat:
+        return self._ledger.run.seat
 
-    def _graph_for(self, waiting: Waiting, graph: Graph | None) -> Graph | None:
-        if graph is None or graph is waiting.graph:
-            if waiting.graph is None and self.graph.shown == "after":
-                raise TypeError("this agent is shown each round's graph afterwards: pass graph=")
-            return waiting.graph
-        if waiting.graph is not None:
-            raise ValueError(
-                "this decision's graph was settled when it was made; for graphs shown afterwards, "
-                'create the agent with gb.graphs.supplied(arms, shown="after")'
-            )
-        return self._checked_graph(graph)
+    @classmethod
+    def _with(cls, ledger: Ledger) -> Self:
+        agent = cls.__new__(cls)
+        agent._ledger = ledger
+        return agent
 
-    def _checked_graph(self, graph: Graph) -> Graph:
-        declared = self.graph
-        if self.problem:
-            raise TypeError("a problem has its own graph: leave out graph=")
-        if not isinstance(graph, Graph):
-            raise TypeError(f"graph must be a gb.Graph, not a {type(graph).__name__}")
-        if graph.labels != declared.labels or graph.weights not in (None, declared.weights):
-            raise ValueError(
-                "a round's graph must have the agent's arms, in order, and its weights"
-            )
-        if graph is not declared and self._check and self.learner.check:
-            if isinstance(declared, Graph) and not declared.has_self_loops:
-                raise ValueError("for changing graphs without self-loops, use gb.graphs.supplied")
-            if declared.has_self_loops and not graph.has_self_loops:
-                raise ValueError("the agent was told of every self-loop, and this graph lacks some")
-            if declared.observability == "strong" and graph.observability == "weak":
-                raise ValueError(
-                    "the agent was told of strongly observable graphs; this one is weak"
-                )
-            require_fit(self.learner, replace(self._seat.setting, graph=graph), has_range=True)
-        return graph
+    def _journal(self, purpose: str) -> Journal:
+        if not isinstance(self._ledger, Journal):
+            raise ValueError(f"only an agent with a store has {purpose}")
+        return self._ledger
 
-    def _checked_context(self, context: Any, terms: dict[str, Any]) -> Floats | None:
-        if context is None and not terms and not self._seat.setting.features:
-            return None
-        if terms and not self.problem:
-            raise TypeError(f"a decision on a graph takes no {listed(terms)}")
-        numbers = self.problem.checked_terms(terms) if self.problem else ()
-        if any(map(np.ndim, numbers)):
-            raise TypeError("each term of one decision must be one number")
-        return np.append(self._features.row(context), numbers)
+    def _change(self, new_subject: Callable[[Domain], FeedbackGraph | Problem]) -> None:
+        ledger = self._ledger
+        with ledger.writing:
+            domain = changes.checked_change(ledger.run.domain, new_subject(ledger.run.domain))
+            ledger.run.change(domain, ledger.answered)
+            ledger.changed(domain)
 
-    def _checked_losses(
-        self, outcome: dict[str, Any], played: int, graph: Graph | None
-    ) -> tuple[Revealed, list[float]]:
-        kind, values = self._units.reported(outcome)
-        if graph is None:
-            possible = revealed_unseen(self.graph.labels, played, values, self.graph.has_self_loops)
-        else:
-            possible = self._revealed_in(graph, played)
-        revealed = reported_arms(kind, values, possible)
-        noisy = self.graph.weights in ("signal", "precision")
-        losses = self._units.losses(kind, values, revealed.arms, noisy)
-        if self.graph.weights == "signal" and revealed.weights:
-            # The noise has mean zero in the user's units, and must in the learner's too.
-            (zero,) = self._units.losses(kind, {None: 0.0}, (None,), noisy=True)
-            losses = [loss - (1 - weight) * zero for loss, weight in zip(losses, revealed.weights)]
-        return revealed, losses
+    @contextmanager
+    def _entries(self, last: int | None) -> Iterator[tuple[Domain, Iterator[Entry]]]:
+        last = None if last is None else whole_number("last", last)
+        with self._ledger.reading:
+            yield self._ledger.run.domain, self._ledger.entries(last)
 
-    def _revealed_in(self, graph: Graph, played: int) -> Revealed:
-        if graph is not self._fixed_graph or graph.edge_count > _MOST_EDGES_REMEMBERED:
-            return revealed_in(graph, played)
-        if played not in self._revealed:
-            self._revealed[played] = revealed_in(graph, played)
-        return self._revealed[played]
+    def __enter__(self) -> Self:
+        return self
 
-    def __getstate__(self) -> dict[str, Any]:
-        with self._lock:
-            self._pending.clear_desk(self._seat.desk)
-            state: dict[str, Any] = {**vars(self), "_lock": None, "_revealed": {}}
-            # Other threads may go on while pickle reads this, so it gets its own copy.
-            return copy.deepcopy(state, {id(self.graph): self.graph})
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, _lock=threading.Lock())
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def __copy__(self) -> Self:
-        return copy.deepcopy(self)
+        return self._with(copy.copy(self._ledger))
+
+    def __deepcopy__(self, _: object) -> Self:
+        return copy.copy(self)
 
     def __repr__(self) -> str:
-        return f"Agent({self.problem or self.graph!r}, {self.learner.label})"
+        domain, ledger = self._ledger.run.domain, self._ledger
+        where = f", store={ledger.store.name!r}" if isinstance(ledger, Journal) else ""
+        return f"Agent({domain.subject!r}, {domain.learner.label}{where})"

@@ -1,8 +1,11 @@
-"""Losses or rewards as a user reports them, checked and turned into a learner's losses."""
+"""Losses or rewards as a user reports them, and their checks."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from graphbandits.core.arrays import Bools, Indices
 from graphbandits.core.scale import Scale, checked_range, scale_for
 from graphbandits.core.validate import listed, number
 from graphbandits.graphs.arms import Arm, Labels
@@ -19,6 +22,9 @@ class Revealed(NamedTuple):
     """Those that it must report on."""
     certain_set: frozenset[Arm]
 
+    def with_certain(self, certain: tuple[Arm, ...]) -> "Revealed":
+        return self._replace(certain=certain, certain_set=frozenset(certain))
+
 
 def revealed_in(graph: Graph, played: int) -> Revealed:
     edges = graph.edges
@@ -29,6 +35,19 @@ def revealed_in(graph: Graph, played: int) -> Revealed:
     certain = graph.labels.at(sure)
     arms = graph.labels.at(positions)
     return Revealed(arms, positions.tolist(), weights.tolist(), certain, frozenset(certain))
+
+
+def revealed_by_any(graph: Graph, played: Indices) -> Bools:
+    edges, room = graph.edges, len(graph.edges.targets) + 1
+    revealed = np.zeros(len(graph), np.bool_)
+    if len(played) == 1:
+        revealed[edges.reveals(played[0])] = True
+        return revealed
+    # Slices overlap, so count those that cover each place.
+    opened = np.bincount(edges.out_start[played], minlength=room)
+    closed = np.bincount(edges.out_stop[played], minlength=room)
+    revealed[edges.targets[(opened - closed).cumsum()[:-1] > 0]] = True
+    return revealed
 
 
 def revealed_unseen(labels: Labels, played: int, reported: Any, self_loops: bool) -> Revealed:
@@ -45,16 +64,16 @@ class Units:
     def __init__(self, loss_range: Any, reward_range: Any, assume_unit: bool, clip: bool) -> None:
         if loss_range is not None and reward_range is not None:
             raise ValueError("pass loss_range or reward_range, not both")
-        self.clip, self.clipped = clip, 0
-        self._declared = "" if loss_range is None else "losses"
+        self.clip = clip
+        self.declared = "" if loss_range is None else "losses"
         bounds = (0.0, 1.0) if assume_unit else None
         if loss_range is not None:
             bounds = checked_range("loss_range", loss_range)
         elif reward_range is not None:
-            self._declared, bounds = "rewards", checked_range("reward_range", reward_range)
+            self.declared, bounds = "rewards", checked_range("reward_range", reward_range)
         if clip and bounds is None:
             raise ValueError("clip=True needs a loss_range or a reward_range to clip to")
-        self.scale = scale_for(bounds)
+        self.bounds, self.scale = bounds, scale_for(bounds)
 
     def reported(self, outcome: dict[str, Any]) -> tuple[str, Mapping[Arm, Any]]:
         """Which of `losses` and `rewards` was passed, and its values by arm."""
@@ -62,9 +81,9 @@ class Units:
             given = f"; it was given {listed(outcome)}" if outcome else ""
             raise TypeError(f"update takes either losses={{arm: value}} or rewards=…{given}")
         ((kind, values),) = outcome.items()
-        if self._declared and kind != self._declared:
+        if self.declared and kind != self.declared:
             raise ValueError(
-                f"the range was declared for {self._declared}, so pass those, not {kind}"
+                f"the range was declared for {self.declared}, so pass those, not {kind}"
             )
         if type(values) is dict:
             return kind, values
@@ -75,20 +94,19 @@ class Units:
             raise ValueError(f"{kind} has more than one value for an arm")
         return kind, by_arm
 
-    def losses(
+    def checked(
         self, kind: str, values: Mapping[Arm, Any], arms: tuple[Arm, ...], noisy: bool
-    ) -> list[float]:
-        """Scaled losses. A noisy observation may lie outside the range."""
-        scale, losses, clipped = self.scale, [], 0
+    ) -> tuple[list[float], int]:
+        """The arms' values, and how many were clipped. A noisy one may lie outside the range."""
+        scale, numbers, clipped = self.scale, [], 0
         for arm in arms:
             value = values[arm]
             if type(value) is not float or not scale.allows(value):
                 value = number(f"{kind}[{arm!r}]", value)
                 if not (noisy or scale.allows(value)):
                     value, clipped = self._clipped(f"{kind}[{arm!r}]", value, scale), clipped + 1
-            losses.append(scale.apply(value))
-        self.clipped += clipped
-        return losses if kind == "losses" else [1.0 - reward for reward in losses]
+            numbers.append(value)
+        return numbers, clipped
 
     def _clipped(self, name: str, value: float, scale: Scale) -> float:
         if not self.clip:

@@ -1,80 +1,217 @@
 """A learner's state at a desk of one slot, driven from Python."""
 
+import copy
 import math
-from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from graphbandits.core import desk as learner_steps
-from graphbandits.core.arrays import zeros
+from graphbandits.core.arrays import Bools, Floats, Indices, Ints, zeros
 from graphbandits.core.calls import DONE, Call
-from graphbandits.core.desk import bad_arm_error, new_desk
+from graphbandits.core.desk import BAD_ARM, bad_arm_error, new_desk
 from graphbandits.core.edges import NOT_SHOWN
+from graphbandits.core.mask import OFF, ON, READ, new_mask
 from graphbandits.core.protocol import State
-from graphbandits.core.rng import new_rng
-from graphbandits.core.scale import Scale
+from graphbandits.core.rng import keys_for, new_rng
 from graphbandits.graphs.graph import Graph
-from graphbandits.learners.base import Learner, Setting
-from graphbandits.problems.base import Seen
-from graphbandits.problems.hidden import ValueProblem, settle
+from graphbandits.live import steps
+from graphbandits.live.domain import Domain
+from graphbandits.live.entries import Report
+from graphbandits.live.shelf import PARTS, PLAYED, PROBABILITY, Shelf
+from graphbandits.live.steps import ALL, MODE, REWARDS, ROW_COUNT, ROWS_DONE, SHELF_FULL
+from graphbandits.live.tally import Tally, new_tally
+from graphbandits.problems.hidden import ValueProblem
+
+MOST_CHANCES_LOGGED = 1000
+_FEW = 8  # Up to this many numbers, a loop is quicker than NumPy.
+
+
+class ShelfFullError(Exception):
+    pass
 
 
 class Seat:
     """It runs the same compiled `choose` and `update` as the simulator does."""
 
-    def __init__(self, learner: Learner, setting: Setting, state: State, key: int) -> None:
-        self.learner, self.setting, self.state = learner, setting, state
-        self.desk = desk = new_desk(setting.arms, learner.room(setting), new_rng(key))
-        self._side_observations = learner.needs.side_observations
-        self._bind(setting.graph if isinstance(setting.graph, Graph) else None)
+    def __init__(self, domain: Domain, state: State, key: int, logs_chances: bool = False) -> None:
+        learner, setting, problem = domain.learner, domain.setting, domain.problem
+        self.domain, self.state, arms = domain, state, setting.arms
+        self.desk = desk = new_desk(arms, learner.room(setting), new_rng(key))._replace(
+            mask=new_mask(arms),
+            chances=zeros(arms if logs_chances and arms <= MOST_CHANCES_LOGGED else 0),
+            asleep=zeros(arms, np.int32),
+        )
+        self.tally = new_tally(arms)
+        depth = problem.depth if isinstance(problem, ValueProblem) else 0
+        sides = learner.needs.side_observations
+        self.bench = bench = steps.new_bench(arms, depth, domain.scale, sides, domain.graph.weights)
+        if isinstance(problem, ValueProblem):
+            self._settle = Call(steps.settle, problem.book, bench, desk)
+            bench.calls[steps.SETTLE] = self._settle.pointer
         # These read and write single numbers several times faster than arrays do.
-        self._t, self._played, self._observed = desk.t.data, desk.played.data, desk.observed.data
-        self._probability, self._arms = desk.probability[0].data, desk.arms[0].data
-        self._losses: Any = desk.losses[0].data
-        if isinstance(problem := setting.problem, ValueProblem):
-            self._values = zeros(problem.depth)
-            self._settle = Call(settle, problem.book, self._values, self._side_observations, desk)
+        self._control, self._ids, self._places = (
+            bench.control.data,
+            bench.ids.data,
+            bench.places.data,
+        )
+        self._ends, self._arms = bench.ends.data, bench.arms.data
+        self._values: Any = bench.values.data
+        self._hidden: Any = bench.hidden.data
+        self._is_weighted = bool(bench.weights.size)
+        self.stock_shelf(np.zeros(0))
+        self._bind(domain.fixed_graph)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Seat, (self.learner, self.setting, self.state, int(self.desk.rng.state[0]))
+        used = self.shelf.cells[: self.shelf.top[0]]
+        return _restored, (self.domain, self.state, self.key, self.tally, used)
 
-    def choose(self, t: int, graph: Graph | None) -> tuple[int, float]:
-        """The arm's position, and its probability or NaN."""
+    def __copy__(self) -> "Seat":
+        domain = self.domain
+        shared = {id(each): each for each in (domain.graph, domain.problem)}
+        _, (_, state, *rest) = self.__reduce__()
+        return _restored(domain, copy.deepcopy(state, shared), *rest)
+
+    @property
+    def key(self) -> int:
+        """Where the learner's random stream stands."""
+        return int(self.desk.rng.state[0])
+
+    def stock_shelf(self, records: Floats) -> None:
+        """Start a shelf with these records, and room for as many again."""
+        desk = self.desk
+        longest = PARTS + desk.parts.size + desk.context.size + desk.notes.size
+        cells = np.empty(2 * len(records) + 4 * longest + 8 * steps.BATCH)
+        cells[: len(records)] = records
+        self.shelf = Shelf(cells, np.array([len(records)], np.int64))
+        self.cells: Any = cells.data
+        self._choose_rows = Call(steps.choose_rows, self.bench, self.shelf, desk).run
+        self._update_rows = Call(steps.update_rows, self.bench, self.shelf, desk, self.tally).run
+
+    def choose(self, t: int, graph: Graph | None) -> int:
+        """The decision's place on the shelf."""
         if graph is not self._graph:
             self._bind(graph)
-        self._t[0] = t
-        if self._choose() != DONE:
-            raise bad_arm_error(self.learner.label, self.desk)
-        return self._played[0], self._probability[0]
+        self._ids[0] = t
+        status = self._choose_rows()
+        if status != DONE:
+            raise self._error(status, self._choose)
+        return self._places[0]
 
-    def show_losses(
-        self, positions: Sequence[int], losses: Sequence[float], weights: Sequence[float] = ()
-    ) -> None:
-        if not self._side_observations:
-            n = positions.index(self._played[0]) if self._played[0] in positions else len(losses)
-            positions, losses, weights = positions[n : n + 1], losses[n : n + 1], weights[n : n + 1]
-        for n, position in enumerate(positions):
-            self._arms[n], self._losses[n] = position, losses[n]
-        if self.desk.weights.size:
-            self.desk.weights[0, : len(positions)] = weights or math.nan
-        self._observed[0] = len(positions)
+    def choose_among(self, t: int, graph: Graph | None, allowed: Indices) -> tuple[int, bool]:
+        """Its place, and whether the learner read the mask. The arm may still be forbidden."""
+        mask = self.desk.mask
+        mask.allowed[:], mask.status[0] = False, ON
+        mask.allowed[allowed] = True
+        try:
+            return self.choose(t, graph), bool(mask.status[0] == READ)
+        finally:
+            mask.status[0] = OFF
 
-    def show(self, seen: Seen, scale: Scale) -> None:
-        """The outcome of a problem."""
-        if seen.values:
-            self._values[:] = seen.values
-            self._settle()
+    def choose_batch(self, first: int, count: int) -> Ints:
+        """The places of as many decisions as the bench and the shelf have room for."""
+        self._ids[0] = first
+        count = min(count, steps.BATCH)
+        status = self._run_rows(self._choose_rows, count)
+        if status not in (DONE, SHELF_FULL):
+            raise self._error(status, self._choose)
+        return self.bench.places[: count if status == DONE else self._control[ROWS_DONE]].copy()
+
+    def draw_below(self, count: int) -> int:
+        """From the learner's stream, without compiling anything."""
+        self.desk.rng.state[0] = key = keys_for(self.key).learner
+        return key % count
+
+    def overrule(self, place: int, played: int, probability: float, parts: Indices | None) -> None:
+        record = self.shelf.cells[place:]
+        record[PLAYED], record[PROBABILITY] = played, probability
+        if parts is not None:
+            record[PARTS : PARTS + self.desk.parts.size] = -1
+            record[PARTS : PARTS + len(parts)] = parts
+
+    def update(self, t: int, place: int, report: Report, amount: float = math.nan) -> None:
+        if report.graph is not self._graph:
+            self._bind(report.graph)
+        self._ids[0], self._places[0], arms = t, place, report.arms
+        if report.hidden:
+            self._hidden[0] = amount
+            for n, value in enumerate(report.hidden, 1):
+                self._hidden[n] = value
         else:
-            self.show_losses(seen.arms, [scale.apply(loss) for loss in seen.losses])
+            self._ends[0] = count = len(arms)
+            self._control[REWARDS] = report.are_rewards
+            if count == 1:
+                self._arms[0], self._values[0] = arms[0], report.values[0]
+            elif count <= _FEW:
+                for n, value in enumerate(report.values):
+                    self._arms[n], self._values[n] = arms[n], value
+            else:
+                self.bench.arms[:count], self.bench.values[:count] = arms, report.values
+            if self._is_weighted:
+                self.bench.weights[:count] = report.weights or math.nan
+        status = self._update_rows()
+        if status != DONE:
+            raise self._error(status, self._update)
 
-    def update(self, t: int, graph: Graph | None) -> None:
-        if graph is not self._graph:
-            self._bind(graph)
-        self._t[0] = t
-        self._update()
+    def update_specially(
+        self, t: int, place: int, report: Report, amount: float, mode: int, awake: Bools | None
+    ) -> None:
+        """`awake` marks the arms that could have been observed."""
+        if awake is not None:
+            asleep = np.flatnonzero(~awake)
+            self.desk.asleep[: len(asleep)], self.desk.asleep_count[0] = asleep, len(asleep)
+        self._control[MODE] = mode
+        try:
+            self.update(t, place, report, amount)
+        finally:
+            self._control[MODE], self.desk.asleep_count[0] = ALL, 0
+
+    def update_batch(
+        self, ids: Ints, places: Ints, ends: Ints, arms: Indices, values: Floats, are_rewards: bool
+    ) -> None:
+        """Decision n's observations end at `ends[n]`."""
+        bench, row = self.bench, 0
+        self._control[REWARDS] = are_rewards
+        while row < len(ids):
+            start = ends[row - 1] if row else 0
+            stop = min(int(ends.searchsorted(start + len(bench.arms), "right")), row + steps.BATCH)
+            count, end = stop - row, ends[stop - 1]
+            bench.ids[:count], bench.places[:count] = ids[row:stop], places[row:stop]
+            bench.ends[:count] = ends[row:stop] - start
+            bench.arms[: end - start] = arms[start:end]
+            bench.values[: end - start] = values[start:end]
+            status, row = self._run_rows(self._update_rows, count), stop
+            if status != DONE:
+                raise self._error(status, self._update)
+
+    def _run_rows(self, step: Any, count: int) -> int:
+        if self._graph is not self.domain.fixed_graph:
+            self._bind(self.domain.fixed_graph)
+        self._control[ROW_COUNT] = count
+        try:
+            return int(step())
+        finally:
+            self._control[ROW_COUNT] = 1
+
+    def _error(self, status: int, call: Call) -> BaseException:
+        if status == SHELF_FULL:
+            return ShelfFullError()
+        if status == BAD_ARM:
+            return bad_arm_error(self.domain.learner.label, self.desk)
+        return (self._settle if status == steps.SETTLING_FAILED else call).error()
 
     def _bind(self, graph: Graph | None) -> None:
         edges = NOT_SHOWN if graph is None else graph.edges
         desk = self.desk._replace(graph_before=edges, graph_after=edges)
         self._choose = Call(learner_steps.choose, self.state, desk)
         self._update = Call(learner_steps.update, self.state, desk)
+        self.bench.calls[steps.CHOOSE] = self._choose.pointer
+        self.bench.calls[steps.UPDATE] = self._update.pointer
         self._graph = graph
+
+
+def _restored(domain: Domain, state: State, key: int, tally: Tally, records: Floats) -> Seat:
+    seat = Seat(domain, state, key)
+    seat.tally.arms[:], seat.tally.overall[:] = tally
+    seat.stock_shelf(records)
+    return seat

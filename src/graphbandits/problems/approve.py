@@ -34,6 +34,7 @@ class Approve(ValueProblem):
     """
 
     action_name, value_name, payoff_name = "answer", "goodness", "profit"
+    outcome_names = ("good",)
     can_be_cut_off = False
 
     def __init__(self, gain: Declared, loss: Declared) -> None:

@@ -26,6 +26,8 @@ class Problem(ABC):
     payoff_range: tuple[float, float] | None
     terms: tuple[str, ...] = ()
     """The names of the numbers that come with each decision. They end that decision's context."""
+    outcome_names: tuple[str, ...] = ()
+    """The keywords that an outcome may have, which are also its columns in a table."""
     parts = 0
     """Where an action is a set of arms, the most that it may hold."""
 

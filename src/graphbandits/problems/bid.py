@@ -47,6 +47,7 @@ class Bid(ValueProblem):
     """
 
     action_name, value_name, payoff_name = "bid", "rival bid", "surplus"
+    outcome_names = ("won", "rival")
     rules: BidRules
 
     def __init__(

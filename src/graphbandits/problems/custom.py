@@ -46,6 +46,7 @@ class Custom(ValueProblem):
     """
 
     action_name, value_name, payoff_name = "action", "value", "payoff"
+    outcome_names = ("seen", "value")
     can_be_cut_off = False
 
     def __init__(

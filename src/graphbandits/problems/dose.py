@@ -42,6 +42,7 @@ class Dose(ValueProblem):
     """
 
     action_name, value_name, payoff_name = "dose", "right dose", "successes"
+    outcome_names = ("response",)
     shows_values = can_be_cut_off = False
 
     def __init__(self, doses: Iterable[Arm], bands: Iterable[float] | None = None) -> None:

@@ -34,6 +34,7 @@ class Price(ValueProblem):
     """
 
     action_name, value_name, payoff_name = "price", "willingness to pay", "profit"
+    outcome_names = ("bought",)
     shows_values = False
 
     def __init__(self, prices: Iterable[float], cost: Declared = 0) -> None:

@@ -37,6 +37,7 @@ class Reserve(ValueProblem):
     """
 
     action_name, value_name, payoff_name = "reserve", "top bid", "revenue"
+    outcome_names = ("bids",)
     depth, can_be_cut_off = 2, False
 
     def __init__(self, reserves: Iterable[float]) -> None:

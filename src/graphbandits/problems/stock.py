@@ -40,6 +40,7 @@ class Stock(ValueProblem):
     """
 
     action_name, value_name, payoff_name = "level", "demand", "profit"
+    outcome_names = ("sold",)
     rules: StockRules
 
     def __init__(

@@ -39,6 +39,7 @@ class Timeout(ValueProblem):
     """
 
     action_name, value_name, payoff_name = "limit", "run time", "payoff"
+    outcome_names = ("elapsed", "finished")
 
     def __init__(self, limits: Iterable[float], penalty: Declared) -> None:
         self.limits, amounts = rising_actions("limits", limits)

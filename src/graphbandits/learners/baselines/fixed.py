@@ -9,7 +9,7 @@ from graphbandits.learners.baselines.uniform import NOTHING
 
 @dataclass(frozen=True)
 class Fixed(Learner):
-    """Always plays the arm with this label."""
+    """Always plays the arm with this label, or any other at random if it is not available."""
 
     arm: Arm
 
@@ -26,6 +26,8 @@ class FixedState(NamedTuple):
     arm: int
 
     def choose(self, turn: Turn) -> int:
+        if not turn.available.allows(self.arm):
+            return turn.play_uniformly(len(turn.available.allowed))
         turn.report(1.0)
         return self.arm
 

@@ -24,8 +24,7 @@ class UniformState(NamedTuple):
     arms: int
 
     def choose(self, turn: Turn) -> int:
-        turn.report(1 / self.arms)
-        return turn.rng.below(self.arms)
+        return turn.play_uniformly(self.arms)
 
     def update(self, feedback: Feedback) -> None:
         pass

@@ -54,6 +54,8 @@ class AdaHedgeState(NamedTuple):
         self.estimator.learn(feedback)
         # Until they are rebuilt, the weights are those from before this feedback.
         paid = 0.0
+        for arm in feedback.asleep:
+            paid += weights.probability(arm) * feedback.usual_loss
         for n in range(len(arms)):
             paid += weights.probability(arms[n]) * (weights.estimates[arms[n]] - self.earlier[n])
         base, total, rate = weights.base[0], weights.tree.total(), weights.rate[0]

@@ -70,6 +70,7 @@ class Estimator(NamedTuple):
 
     def play(self, turn: Turn, mixing: float, offset: float) -> int:
         """Draw an arm, report its probability, and note what its update will need."""
+        mixing = self.weights.restrict(turn, mixing, self.exploring)
         if mixing > 0.0 and turn.rng.uniform() < mixing:
             arm = int(self.explorers[turn.rng.below(len(self.explorers))])
         else:
@@ -79,6 +80,7 @@ class Estimator(NamedTuple):
 
     def play_exploring(self, turn: Turn, mixing: float, exploring: Floats) -> int:
         """Like `play`, with this round's own distribution to mix in, and no offset."""
+        mixing = self.weights.restrict(turn, mixing, exploring)
         if turn.rng.uniform() < mixing:
             arm, rest = 0, turn.rng.uniform()
             for other in range(len(exploring)):
@@ -112,6 +114,7 @@ class Estimator(NamedTuple):
             for i in range(count):
                 noted[i] += mixing * mixed_in[i]
         turn.keep_only(_REST + count)
+        self.weights.conclude(turn, mixing, exploring)
 
     def learn(self, feedback: Feedback) -> float:
         """Add the estimates. Returns 1/(o(played) + offset), an unbiased estimate of `hardness`."""
@@ -120,6 +123,7 @@ class Estimator(NamedTuple):
     def learn_from(self, feedback: Feedback, origin: float) -> float:
         """Like `learn`, for the losses less `origin`. An origin of 1 gives estimates of rewards."""
         offset, chances = feedback.notes[_OFFSET], feedback.notes[_REST:]
+        self.weights.keep_pace(feedback, origin)
         if self.whole:
             self.find_chances(feedback, feedback.arms)
             if self._meets_weights(feedback.graph):

@@ -46,13 +46,10 @@ class Exp3State(NamedTuple):
     mixing: float
 
     def choose(self, turn: Turn) -> int:
-        arms = len(self.weights.estimates)
         self.weights.set_rate(self.rate.at(turn.t))
-        explores = self.mixing > 0.0 and turn.rng.uniform() < self.mixing
-        arm = turn.rng.below(arms) if explores else self.weights.draw(turn.rng)
-        turn.report((1.0 - self.mixing) * self.weights.probability(arm) + self.mixing / arms)
-        return arm
+        return self.weights.play(turn, self.mixing)
 
     def update(self, feedback: Feedback) -> None:
+        self.weights.keep_pace(feedback, 0.0)
         if len(feedback.arms):
             self.weights.add(feedback.played, feedback.losses[0] / feedback.probability)

@@ -46,10 +46,12 @@ class Exp3ResState(NamedTuple):
 
     def choose(self, turn: Turn) -> int:
         self.weights.set_rate(self.rate.at(self.moment[0]))
+        self.weights.restrict(turn, 0.0, turn.notes[:0])
         for arm in range(len(turn.notes)):
             turn.notes[arm] = self.weights.probability(arm)
         played = self.weights.draw(turn.rng)
         turn.report(turn.notes[played])
+        self.weights.conclude(turn, 0.0, turn.notes[:0])
         return played
 
     def update(self, feedback: Feedback) -> None:

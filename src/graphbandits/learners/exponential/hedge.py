@@ -36,10 +36,9 @@ class HedgeState(NamedTuple):
 
     def choose(self, turn: Turn) -> int:
         self.weights.set_rate(self.rate.at(turn.t))
-        arm = self.weights.draw(turn.rng)
-        turn.report(self.weights.probability(arm))
-        return arm
+        return self.weights.play(turn, 0.0)
 
     def update(self, feedback: Feedback) -> None:
+        self.weights.keep_pace(feedback, 0.0)
         for n in range(len(feedback.arms)):
             self.weights.add(feedback.arms[n], feedback.losses[n])

@@ -3,9 +3,10 @@
 import math
 from typing import NamedTuple
 
-from graphbandits.core.arrays import Floats, cell, zeros
+from graphbandits.core.arrays import Bools, Floats, cell, zeros
 from graphbandits.core.compile import large_kernel
 from graphbandits.core.exp import exp
+from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.rng import Rng
 from graphbandits.core.search import smallest
 from graphbandits.core.sum_tree import SumTree, new_sum_tree
@@ -44,6 +45,40 @@ class ExpWeights(NamedTuple):
     def draw(self, rng: Rng) -> int:
         return self.tree.find(rng.uniform())
 
+    def restrict(self, turn: Turn, mixing: float, exploring: Floats) -> float:
+        """Keep to the arms available, until `conclude`. Returns the mixing that is left to do.
+
+        `exploring` is the distribution that is mixed in. If it is empty, that is uniform.
+        """
+        if not turn.available.is_on():
+            return mixing
+        allowed, leaves = turn.available.allowed, self.tree.nodes
+        _restricted(self.estimates, self.rate[0], mixing, exploring, allowed, leaves)
+        self.tree.rebuild()
+        return 0.0
+
+    def conclude(self, turn: Turn, mixing: float, exploring: Floats) -> None:
+        """After the draw: report every arm's probability if that is wanted, and end `restrict`."""
+        if len(turn.chances):
+            _mixture(self.tree.nodes, self.tree.total(), mixing, exploring, turn.chances)
+        if turn.available.is_on():
+            self.base[0] = _exponentials(self.estimates, self.rate[0], self.tree.nodes)
+            self.tree.rebuild()
+
+    def play(self, turn: Turn, mixing: float) -> int:
+        """Draw from the weights mixed with uniform play, and report the arm's probability."""
+        arms, uniform = len(self.estimates), self.estimates[:0]
+        mixing = self.restrict(turn, mixing, uniform)
+        explores = mixing > 0.0 and turn.rng.uniform() < mixing
+        arm = turn.rng.below(arms) if explores else self.draw(turn.rng)
+        turn.report((1.0 - mixing) * self.probability(arm) + mixing / arms)
+        self.conclude(turn, mixing, uniform)
+        return arm
+
+    def keep_pace(self, feedback: Feedback, origin: float) -> None:
+        for arm in feedback.asleep:
+            self.add(arm, feedback.usual_loss - origin)
+
     def probability(self, arm: int) -> float:
         return float(self.tree.nodes[arm]) / self.tree.total()
 
@@ -74,6 +109,32 @@ def _exponentials(estimates: Floats, rate: float, out: Floats) -> float:
     for arm in range(len(estimates)):
         out[arm] = exp(rate * (base - estimates[arm]))
     return base
+
+
+@large_kernel
+def _restricted(
+    estimates: Floats, rate: float, mixing: float, exploring: Floats, allowed: Bools, out: Floats
+) -> None:
+    """Each part of the mixture is renormalised. If no explorer is allowed, all arms explore."""
+    base, count, explored, total = math.inf, 0, 0.0, 0.0
+    for arm in range(len(estimates)):
+        if allowed[arm]:
+            base, count = min(base, estimates[arm]), count + 1
+            explored += exploring[arm] if len(exploring) else 0.0
+    for arm in range(len(estimates)):
+        out[arm] = exp(rate * (base - estimates[arm])) if allowed[arm] else 0.0
+        total += out[arm]
+    for arm in range(len(estimates)):
+        if allowed[arm]:
+            mixed_in = exploring[arm] / explored if explored > 0.0 else 1.0 / count
+            out[arm] = (1.0 - mixing) * out[arm] / total + mixing * mixed_in
+
+
+@large_kernel
+def _mixture(weights: Floats, total: float, mixing: float, exploring: Floats, out: Floats) -> None:
+    for arm in range(len(out)):
+        mixed_in = exploring[arm] if len(exploring) else 1.0 / len(out)
+        out[arm] = (1.0 - mixing) * weights[arm] / total + mixing * mixed_in
 
 
 @large_kernel

@@ -35,7 +35,8 @@ class AlphaSample(Learner):
         order, places = zeros(setting.arms, np.int64), zeros(setting.arms, np.int64)
         order[:] = places[:] = np.arange(setting.arms)
         restarts = new_restarts(setting.horizon)
-        return AlphaSampleState(restarts, order, places, zeros(setting.arms), zeros(5, np.int64))
+        totals, ranks = zeros(setting.arms), zeros(setting.arms)
+        return AlphaSampleState(restarts, order, places, totals, zeros(5, np.int64), ranks)
 
 
 @kernel
@@ -51,12 +52,21 @@ class AlphaSampleState(NamedTuple):
     """Where each arm is in `order`."""
     totals: Floats
     at: Ints
+    ranks: Floats
+    """Room to rank the arms by those three groups, when only some are available."""
 
     def choose(self, turn: Turn) -> int:
         at = self.at
         if self.restarts.begins_epoch(turn.t):
             at[_ALIVE] = len(self.order)
             self.begin_phase(1)
+        if turn.available.is_on():
+            for arm in range(len(self.ranks)):
+                place = self.places[arm]
+                self.ranks[arm] = 0.0 if place < at[_WAITING] else 1.0 + (place >= at[_ALIVE])
+            arm, ties = turn.available.lowest(self.ranks, turn.rng)
+            turn.report(1.0 / ties)
+            return arm
         turn.report(1.0 / at[_WAITING])
         return int(self.order[turn.rng.below(at[_WAITING])])
 

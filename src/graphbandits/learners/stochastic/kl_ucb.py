@@ -12,7 +12,7 @@ import numpy as np
 from graphbandits.core.arrays import Floats, Ints, zeros
 from graphbandits.core.compile import kernel, large_kernel
 from graphbandits.core.protocol import Feedback, Turn
-from graphbandits.core.search import UNSEEN, lowest
+from graphbandits.core.search import UNSEEN
 
 _MOST_STEPS = 50
 _ROUNDING = 1e-8  # The share of itself by which a floor may be too high.
@@ -43,7 +43,10 @@ class KLUCBState(NamedTuple):
             if scores[i] <= best * (1.0 + _ROUNDING) and i != leader:
                 scores[i] = self.solve(i, level)
                 best = min(best, scores[i])
-        arm, ties = lowest(scores, turn.rng)
+        if turn.available.is_on():  # The best of all arms says nothing of those allowed.
+            for i in range(len(scores)):
+                scores[i] = self.solve(i, level)
+        arm, ties = turn.available.lowest(scores, turn.rng)
         self.leader[0] = arm
         turn.report(1.0 / ties)
         return int(arm)

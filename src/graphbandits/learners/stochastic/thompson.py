@@ -4,7 +4,7 @@ from typing import Literal, NamedTuple
 
 from graphbandits.core.arrays import Floats, zeros
 from graphbandits.core.protocol import Feedback, Turn
-from graphbandits.core.search import UNSEEN, lowest
+from graphbandits.core.search import UNSEEN
 from graphbandits.core.validate import one_of
 from graphbandits.learners.base import Learner, Needs, Setting
 from graphbandits.learners.stochastic.moments import Moments, new_moments
@@ -72,7 +72,7 @@ class BetaState(NamedTuple):
     def choose(self, turn: Turn) -> int:
         for i in range(len(self.draws)):
             self.draws[i] = turn.rng.beta(1.0 + self.ones[i], 1.0 + self.noughts[i])
-        return lowest(self.draws, turn.rng)[0]
+        return turn.available.lowest(self.draws, turn.rng)[0]
 
     def update(self, feedback: Feedback) -> None:
         for n in range(len(feedback.arms)):
@@ -94,7 +94,7 @@ class StudentState(NamedTuple):
                 chi_square = 2.0 * turn.rng.gamma(0.5 * (counts[i] - 1.0))
                 spread = math.sqrt(squares[i] / (counts[i] * chi_square))
                 self.draws[i] = means[i] + spread * turn.rng.normal()
-        return lowest(self.draws, turn.rng)[0]
+        return turn.available.lowest(self.draws, turn.rng)[0]
 
     def update(self, feedback: Feedback) -> None:
         for n in range(len(feedback.arms)):
@@ -114,7 +114,7 @@ class NormalState(NamedTuple):
                 self.draws[i] = UNSEEN
             else:
                 self.draws[i] = self.means[i] + self.spreads[i] * turn.rng.normal()
-        return lowest(self.draws, turn.rng)[0]
+        return turn.available.lowest(self.draws, turn.rng)[0]
 
     def update(self, feedback: Feedback) -> None:
         for n in range(len(feedback.arms)):

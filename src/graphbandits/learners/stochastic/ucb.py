@@ -6,7 +6,7 @@ import numpy as np
 
 from graphbandits.core.arrays import Floats, Ints, zeros
 from graphbandits.core.protocol import Feedback, Turn
-from graphbandits.core.search import UNSEEN, lowest, smallest_above
+from graphbandits.core.search import UNSEEN, smallest_above
 from graphbandits.core.validate import number, one_of
 from graphbandits.learners.base import Learner, Needs, Setting
 from graphbandits.learners.stochastic.kl_ucb import KLUCBState, new_kl_ucb
@@ -94,16 +94,20 @@ class UCBState(NamedTuple):
 
     def choose(self, turn: Turn) -> int:
         lead, arm, ties = self.lead, self.leader[0], 1
+        is_masked = turn.available.is_on()
         # An arm's bonus is its mean minus its score, and grows by at most this share of itself.
         growth = (turn.t - lead[_ROUND]) * lead[_GROWTH]
-        if not self.score(arm) < lead[_RIVAL] - growth * (lead[_TOP_LOSS] - lead[_RIVAL]):
+        proved = self.score(arm) < lead[_RIVAL] - growth * (lead[_TOP_LOSS] - lead[_RIVAL])
+        if is_masked or not proved:
             log_t = math.log(turn.t)
             lead[_RADIUS] = radius = math.sqrt(self.exploration * log_t)
             for i in range(len(self.scores)):
                 self.scores[i] = self.means[i] - radius * self.widths[i]
-            arm, ties = lowest(self.scores, turn.rng)
+            arm, ties = turn.available.lowest(self.scores, turn.rng)
             best = self.scores[arm]
             lead[_RIVAL] = best if ties > 1 else smallest_above(self.scores, best)
+            if is_masked:
+                lead[_RIVAL] = UNSEEN
             lead[_ROUND], lead[_GROWTH] = turn.t, 0.51 / max(turn.t * log_t, 1e-9)
             self.leader[0] = arm
         turn.report(1.0 / ties)

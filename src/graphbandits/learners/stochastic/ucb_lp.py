@@ -7,6 +7,7 @@ import numpy as np
 from graphbandits.core.arrays import Bools, Floats, Ints, cell, read_only, zeros
 from graphbandits.core.edges import Edges
 from graphbandits.core.protocol import Feedback, Turn
+from graphbandits.core.search import UNSEEN
 from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.tuning import remembered
 from graphbandits.learners.base import Learner, Needs, Setting
@@ -49,6 +50,7 @@ class UCBLP(Learner):
             restarts=new_restarts(setting.horizon),
             rota=Rota(zeros(arms, np.int64), zeros(arms), zeros(3, np.int64)),
             alive=zeros(arms, np.bool_),
+            hopes=zeros(arms),
             counts=zeros(arms),
             totals=zeros(arms),
             gap=cell(),
@@ -127,6 +129,8 @@ class UCBLPState(NamedTuple):
     """Δ of the phase in hand."""
     sampled: Floats
     """n(r) of that phase."""
+    hopes: Floats
+    """Room for UCB1's indices, which decide while the rota's next arm is not available."""
 
     def choose(self, turn: Turn) -> int:
         if self.restarts.begins_epoch(turn.t):
@@ -140,6 +144,14 @@ class UCBLPState(NamedTuple):
                 self.eliminate()
                 self.gap[0] /= 2.0
             self.plan()
+        if not turn.available.allows(self.rota.arms[self.rota.at[_NEXT]]):
+            for arm in range(len(self.hopes)):
+                count = self.counts[arm]
+                bonus = math.sqrt(2.0 * math.log(turn.t) * count)
+                self.hopes[arm] = (self.totals[arm] - bonus) / count if count else UNSEEN
+            arm, ties = turn.available.lowest(self.hopes, turn.rng)
+            turn.report(1.0 / ties)
+            return arm
         turn.report(1.0)
         return self.rota.take()
 

@@ -43,7 +43,8 @@ class UCBMaxNState(NamedTuple):
         if len(revealers) == 0:
             return wanted
         for n in range(len(revealers)):
-            self.scratch[n] = self.ucb.means[revealers[n]]
+            is_allowed = turn.available.allows(revealers[n])
+            self.scratch[n] = self.ucb.means[revealers[n]] if is_allowed else 1e300
         place, ties = lowest(self.scratch[: len(revealers)], turn.rng)
         turn.report(1.0 / ties if turn.probability[0] == 1.0 else math.nan)
         return int(revealers[place])

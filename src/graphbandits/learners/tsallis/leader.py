@@ -7,10 +7,10 @@ makes the sum s equal 1. As s^(−1/k) is concave in u and nearly straight, Newt
 import math
 from typing import NamedTuple
 
-from graphbandits.core.arrays import Floats, cell, zeros
-from graphbandits.core.compile import reduction
+from graphbandits.core.arrays import Bools, Floats, cell, zeros
+from graphbandits.core.compile import large_kernel, reduction
 from graphbandits.core.exp import exp
-from graphbandits.core.protocol import Turn
+from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.search import smallest
 
 _MOST_STEPS = 50
@@ -28,6 +28,10 @@ class Leader(NamedTuple):
         """Draw an arm and report its probability. All of p goes into the decision's notes."""
         chances = turn.notes
         self.solve(rate, chances)
+        if turn.available.is_on():
+            _renormalise(chances, turn.available.allowed)
+        for i in range(len(turn.chances)):
+            turn.chances[i] = chances[i]
         arm, rest = 0, turn.rng.uniform()
         for i in range(len(chances)):
             if chances[i] > 0.0:
@@ -36,6 +40,10 @@ class Leader(NamedTuple):
                     break
         turn.report(chances[arm])
         return arm
+
+    def keep_pace(self, feedback: Feedback) -> None:
+        for arm in feedback.asleep:
+            self.estimates[arm] += feedback.usual_loss
 
     def solve(self, rate: float, out: Floats) -> None:
         k, base = 1.0 / (1.0 - self.q), smallest(self.estimates)
@@ -54,6 +62,16 @@ class Leader(NamedTuple):
 
 def new_leader(arms: int, q: float) -> Leader:
     return Leader(float(q), zeros(arms), cell(arms ** (1 - q)), zeros(arms))
+
+
+@large_kernel
+def _renormalise(chances: Floats, allowed: Bools) -> None:
+    total = 0.0
+    for i in range(len(chances)):
+        chances[i] = max(chances[i], 1e-300) if allowed[i] else 0.0
+        total += chances[i]
+    for i in range(len(chances)):
+        chances[i] /= total
 
 
 @reduction

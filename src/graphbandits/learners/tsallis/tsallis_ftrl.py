@@ -69,10 +69,13 @@ class TsallisFTRLState(NamedTuple):
         return self.leader.play(turn, self.rate.at(turn.t))
 
     def update(self, feedback: Feedback) -> None:
+        self.leader.keep_pace(feedback)
         estimates, chances, shifted = self.leader.estimates, feedback.notes, -1
         for i in range(len(chances)):
             if chances[i] > 0.5 and not feedback.graph.loops[i]:
                 shifted = i
+        for arm in feedback.asleep:
+            shifted = -1 if arm == shifted else shifted
         if shifted >= 0:
             estimates[shifted] += 1.0
         feedback.graph.mass_revealing(chances, 1.0, feedback.arms, self.seen_with)

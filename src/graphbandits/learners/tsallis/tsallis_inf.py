@@ -47,6 +47,7 @@ class TsallisINFState(NamedTuple):
         return self.leader.play(turn, (2.0 if self.reduced else 1.0) / math.sqrt(turn.t))
 
     def update(self, feedback: Feedback) -> None:
+        self.leader.keep_pace(feedback)
         estimates, chances = self.leader.estimates, feedback.notes
         least = 16.0 / feedback.t if self.reduced else math.inf
         for n in range(len(feedback.arms)):  # The played arm, unless it lacks a self-loop.

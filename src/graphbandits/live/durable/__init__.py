@@ -1,0 +1,1 @@
+"""An agent whose record is a store."""

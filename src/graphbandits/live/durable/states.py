@@ -1,0 +1,157 @@
+"""A learner's state as plain data. It is read back into a fresh state, so a file names no code."""
+
+import copyreg
+import types
+from typing import Any
+
+import numpy as np
+from numba.extending import is_jitted
+from numpy.typing import NDArray
+
+from graphbandits.files.plain import NotPlainError, from_plain, to_plain
+from graphbandits.graphs.base import FeedbackGraph
+from graphbandits.learners.base import Learner, Setting
+from graphbandits.problems.base import Problem
+
+_UNCHANGING = (
+    *(FeedbackGraph, Learner, Problem, Setting, type, np.dtype, np.ufunc, types.ModuleType),
+    *(types.FunctionType, types.BuiltinFunctionType, types.MethodType),
+)
+_SCALARS = (type(None), bool, int, float, str, range)
+
+
+class MisfitError(ValueError):
+    """What was saved does not fit this learner's state."""
+
+
+class StateWriter:
+    """Each node is a list whose first item is its kind. A `fixed` one lies in tuples alone."""
+
+    def __init__(self, classes: dict[str, type] | None = None) -> None:
+        """It takes only objects of these classes. Without any, it collects those that it meets."""
+        self.classes, self._collects = classes or {}, classes is None
+        self.arrays: list[NDArray[Any]] = []
+        self._met: dict[int, tuple[int, Any]] = {}
+
+    def write(self, value: Any, fixed: bool = True) -> list[Any]:
+        kind = type(value)
+        if kind in _SCALARS:
+            return ["plain", to_plain(value)]
+        is_constant = fixed and kind is np.ndarray and not value.flags.writeable
+        if is_constant or isinstance(value, _UNCHANGING) or is_jitted(value):
+            return ["same"]
+        if isinstance(value, np.generic):
+            self.arrays.append(np.asarray(value))
+            return ["scalar", len(self.arrays) - 1]
+        if kind is tuple or (isinstance(value, tuple) and hasattr(kind, "_make")):
+            return ["tuple", self._name(kind), [self.write(each, fixed) for each in value]]
+        if id(value) in self._met:
+            return ["again", self._met[id(value)][0]]
+        self._met[id(value)] = len(self._met), value
+        if kind is np.ndarray:
+            self.arrays.append(value)
+            return ["array", len(self.arrays) - 1, value.flags.writeable, np.isfortran(value)]
+        if kind is list:
+            return ["list", [self.write(each, False) for each in value]]
+        if kind is dict:
+            pairs = [[self.write(k, False), self.write(v, False)] for k, v in value.items()]
+            return ["dict", pairs]
+        return ["object", self._name(kind), self.write(_contents(value), False)]
+
+    def _name(self, kind: type) -> str:
+        name = kind.__qualname__
+        if self._collects or kind is tuple:
+            self.classes.setdefault(name, kind)
+        if self.classes.get(name) is not kind:
+            raise NotPlainError(f"the state has grown to hold a {name}")
+        return name
+
+
+def _contents(value: Any) -> Any:
+    """What pickle would save of an ordinary object. Any that needs more is refused."""
+    try:
+        maker, arguments, *rest = value.__reduce_ex__(4)
+    except Exception as error:  # Any class may have its own way to refuse.
+        raise NotPlainError(f"the state holds a {type(value).__name__}: {error}") from None
+    contents, *items = rest or [None]
+    is_ordinary = maker is copyreg.__newobj__ and len(arguments) == 1  # type: ignore[attr-defined]
+    has_way_back = hasattr(value, "__setstate__") or isinstance(contents, dict | tuple | None)
+    if not (is_ordinary and has_way_back) or any(each is not None for each in items):
+        raise NotPlainError(f"the state holds a {type(value).__name__}")
+    return contents
+
+
+class StateReader:
+    def __init__(self, classes: dict[str, type], arrays: list[NDArray[Any]]) -> None:
+        self._classes, self._arrays = {**classes, "tuple": tuple}, arrays
+        self._met: list[Any] = []
+        self._reused: set[int] = set()
+
+    def read(self, node: list[Any], fresh: Any, fixed: bool = True) -> Any:
+        """`fresh` is what a new state has at this place, if anything. Its arrays are refilled."""
+        match node:
+            case ["plain", plain]:
+                return from_plain(plain)
+            case ["same"] if fresh is not None:
+                return fresh
+            case ["scalar", place]:
+                return self._arrays[place][()]
+            case ["again", place]:
+                return self._met[place]
+            case ["tuple", name, items]:
+                return self._tuple(self._classes[name], items, fresh, fixed)
+            case ["array", place, writeable, is_fortran]:
+                return self._array(self._arrays[place], writeable, is_fortran, fresh, fixed)
+            case ["list", items]:
+                made: Any = self._meet([])
+                guides = [*(fresh if type(fresh) is list else ()), *[None] * len(items)]
+                made += [self.read(item, guide, False) for item, guide in zip(items, guides)]
+                return made
+            case ["dict", pairs]:
+                made, known = self._meet({}), dict(fresh) if type(fresh) is dict else {}
+                for key, value in pairs:
+                    name = self.read(key, None, False)
+                    made[name] = self.read(value, known.get(name), False)
+                return made
+            case ["object", name, contents]:
+                return self._object(self._classes[name], contents, fresh)
+        raise MisfitError("the state has another form")
+
+    def _meet(self, value: Any) -> Any:
+        self._met.append(value)
+        self._reused.add(id(value))
+        return value
+
+    def _tuple(self, kind: Any, items: list[Any], fresh: Any, fixed: bool) -> Any:
+        fits = type(fresh) is kind and len(fresh) == len(items)
+        if fixed and not fits:
+            raise MisfitError(f"{kind.__name__} has other fields")
+        guides = fresh if fits else [None] * len(items)
+        values = [self.read(item, guide, fixed) for item, guide in zip(items, guides)]
+        return tuple(values) if kind is tuple else kind._make(values)
+
+    def _array(self, saved: Any, writeable: bool, is_fortran: bool, fresh: Any, fixed: bool) -> Any:
+        fits = type(fresh) is np.ndarray and (fresh.shape, fresh.dtype) == (
+            saved.shape,
+            saved.dtype,
+        )
+        if fits and writeable and fresh.flags.writeable and id(fresh) not in self._reused:
+            fresh[...] = saved
+            return self._meet(fresh)
+        if fixed and not fits:
+            raise MisfitError("an array has another shape")
+        made = np.asfortranarray(saved) if is_fortran else saved
+        made.flags.writeable = writeable
+        return self._meet(made)
+
+    def _object(self, kind: Any, node: list[Any], fresh: Any) -> Any:
+        is_there = type(fresh) is kind and id(fresh) not in self._reused
+        made = self._meet(fresh if is_there else kind.__new__(kind))
+        contents = self.read(node, _contents(fresh) if is_there else None, False)
+        if hasattr(made, "__setstate__"):
+            made.__setstate__(contents)
+            return made
+        attributes, slots = contents if isinstance(contents, tuple) else (contents, {})
+        for name, value in {**(attributes or {}), **slots}.items():
+            object.__setattr__(made, name, value)
+        return made

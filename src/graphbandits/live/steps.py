@@ -1,0 +1,142 @@
+"""The agent's compiled steps. Each serves a row of decisions, and compiles once for all learners."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from graphbandits.core.arrays import Floats, Indices, Ints, zeros
+from graphbandits.core.calls import DONE, call_pointer
+from graphbandits.core.desk import BAD_ARM, Desk
+from graphbandits.core.scale import Scale
+from graphbandits.live.shelf import Shelf
+from graphbandits.live.tally import ARE_REWARDS, PLAYS, ROUNDS, USUAL, Tally
+from graphbandits.problems.hidden import Book
+
+SHELF_FULL, SETTLING_FAILED = BAD_ARM + 1, BAD_ARM + 2
+BATCH = 1024
+
+ROW_COUNT, ROWS_DONE, REWARDS, MODE = range(4)  # Places in `Bench.control`.
+CHOOSE, UPDATE, SETTLE = range(3)  # Rows of `Bench.calls`.
+TEACH, TALLY, COUNT_PLAY = 1, 2, 4  # Bits of the mode.
+ALL = TEACH | TALLY | COUNT_PLAY
+
+
+class Bench(NamedTuple):
+    """Row n's observations end at `ends[n]` in `arms`, `values` and `weights`."""
+
+    control: Ints
+    calls: Ints
+    """The `Pointer` of each call."""
+    ids: Ints
+    places: Ints
+    ends: Ints
+    arms: Indices
+    values: Floats
+    weights: Floats
+    hidden: Floats
+    """For a problem, in place of observations: the amount played, and then its hidden values."""
+    scale: Scale
+    side_observations: bool
+    are_signals: bool
+
+    def call(self, which: int) -> int:
+        return call_pointer(self.calls[which, 0], self.calls[which, 1])
+
+    def loss(self, value: float) -> float:
+        scaled = self.scale.apply(value)
+        return 1.0 - scaled if self.control[REWARDS] else scaled
+
+
+def new_bench(arms: int, depth: int, scale: Scale, sides: bool, weights: str | None) -> Bench:
+    room = max(arms, 8 * BATCH)
+    control = zeros(4, np.int64)
+    control[ROW_COUNT], control[MODE] = 1, ALL
+    ids, places, ends = (zeros(BATCH, np.int64) for _ in range(3))
+    calls, hidden = zeros((3, 2), np.int64), zeros(1 + depth)
+    observations = zeros(room, np.int32), zeros(room), zeros(room if weights else 0)
+    return Bench(
+        control, calls, ids, places, ends, *observations, hidden, scale, sides, weights == "signal"
+    )
+
+
+def choose_rows(bench: Bench, shelf: Shelf, desk: Desk) -> int:
+    """Decisions `ids[0]` and on."""
+    for row in range(bench.control[ROW_COUNT]):
+        bench.control[ROWS_DONE] = row
+        if not shelf.has_room(desk):
+            return SHELF_FULL
+        desk.t[0] = bench.ids[0] + row
+        status = bench.call(CHOOSE)
+        if status != DONE:
+            return status
+        bench.places[row] = shelf.put(desk)
+    return DONE
+
+
+def update_rows(bench: Bench, shelf: Shelf, desk: Desk, tally: Tally) -> int:
+    mode, start = bench.control[MODE], 0
+    for row in range(bench.control[ROW_COUNT]):
+        bench.control[ROWS_DONE] = row
+        desk.t[0] = bench.ids[row]
+        shelf.take(bench.places[row], desk)
+        is_settled = bench.calls[SETTLE, 0] != 0
+        if is_settled and bench.call(SETTLE) != DONE:
+            return SETTLING_FAILED
+        stop, played, shown = bench.ends[row], desk.played[0], 0
+        zero = bench.loss(0.0)
+        if not is_settled:
+            for n in range(start, stop):
+                is_wanted = bench.side_observations or bench.arms[n] == played
+                if is_wanted and shown < desk.arms.shape[1]:
+                    loss = bench.loss(bench.values[n])
+                    if len(bench.weights):
+                        desk.weights[0, shown] = bench.weights[n]
+                    if bench.are_signals and bench.weights[n] < 1.0:
+                        # The noise has mean zero in the user's units, and must in the learner's.
+                        loss -= (1.0 - bench.weights[n]) * zero
+                    desk.arms[0, shown], desk.losses[0, shown] = bench.arms[n], loss
+                    shown += 1
+            desk.observed[0] = shown
+        own = desk.losses[0, 0] if desk.observed[0] else np.nan
+        for n in range(desk.observed[0]):
+            own = desk.losses[0, n] if desk.arms[0, n] == played else own
+        desk.usual_loss[0] = tally.overall[USUAL]
+        if mode & TEACH:
+            if desk.asleep_count[0] and own == own and not tally.overall[ROUNDS]:
+                desk.usual_loss[0] = own
+            status = bench.call(UPDATE)
+            if status != DONE:
+                return status
+        if mode & TALLY:
+            for n in range(start, stop):
+                signal = bench.weights[n] if bench.are_signals and bench.weights[n] < 1.0 else 1.0
+                if signal > 0.0:
+                    tally.add(bench.arms[n], bench.loss(bench.values[n] / signal), signal * signal)
+            tally.overall[ARE_REWARDS] = bench.control[REWARDS]
+            if own == own:
+                tally.pay(own)
+        if mode & COUNT_PLAY:
+            parts = 0
+            while parts < desk.parts.shape[1] and 0 <= desk.parts[0, parts] < desk.arm_count:
+                tally.arms[desk.parts[0, parts], PLAYS] += 1.0
+                parts += 1
+            tally.arms[played, PLAYS] += not parts
+        shelf.free(bench.places[row])
+        start = stop
+    return DONE
+
+
+def settle(book: Book, bench: Bench, desk: Desk) -> int:
+    """Show the learner what the hidden values settle, and put the full payoffs on the bench."""
+    values, edges, played = bench.hidden[1:], book.edges, desk.played[0]
+    book.show_bounds(bench.hidden[0], values, values, desk)
+    book.show_losses(values, bench.side_observations, desk)
+    count = 0
+    for arm in edges.targets[edges.out_start[played] : edges.out_stop[played]]:
+        payoff = 0.0
+        for place in range(len(values)):
+            payoff += book.rules.payoff(book.amounts[arm], values[place], desk.context[0], place)
+        bench.arms[count], bench.values[count] = arm, -payoff
+        count += 1
+    bench.ends[0] = count
+    return DONE
