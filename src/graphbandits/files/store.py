@@ -1,4 +1,4 @@
-"""An agent's SQLite file: making it, opening it and its transactions. docs/store.md has the format."""
+"""An agent's SQLite file and its transactions. docs/store.md has the format."""
 
 import os
 import sqlite3
@@ -43,7 +43,7 @@ class StoreMissingError(StoreError, FileNotFoundError):
 
 
 class Store:
-    """One connection, which threads take turns at. A commit has reached the disk when it returns."""
+    """One connection, which threads take turns at. A commit is on the disk when it returns."""
 
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.name, self._path = os.fspath(path), Path(path).resolve()
@@ -82,6 +82,9 @@ class Store:
         finally:
             draft.unlink(missing_ok=True)
         return cls(path)
+
+    def is_at(self, path: str | os.PathLike[str]) -> bool:
+        return self._path.samefile(path)
 
     def rows(self, sql: str, values: Sequence[Any] = ()) -> list[Any]:
         """Run one statement. The caller holds the lock."""

@@ -3,6 +3,7 @@
 import copy
 import json
 import os
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
@@ -26,6 +27,7 @@ from graphbandits.live.domain import Domain
 from graphbandits.live.durable.journal import Journal
 from graphbandits.live.entries import Entry, name_of, parts_of
 from graphbandits.live.ledger import Ledger, Memory
+from graphbandits.live.run import AgentWarning
 from graphbandits.live.seat import Seat
 from graphbandits.live.tally import estimates_table
 from graphbandits.problems.base import Problem
@@ -54,7 +56,6 @@ class Agent:
         max_pending: Beyond this many unanswered decisions, or a gigabyte of them, the oldest are
             dropped and counted in `expired`.
         check: False runs a learner whose needs are not met.
-        remarks: Plain data of your own, kept with a store's definition.
 
     >>> import graphbandits as gb
     >>> agent = gb.Agent(gb.problems.Stock(levels=range(81), price=5, cost=3), seed=0)
@@ -63,6 +64,7 @@ class Agent:
     """
 
     _ledger: Ledger
+    _has_warned = False
 
     def __init__(
         self,
@@ -78,7 +80,6 @@ class Agent:
         clip: bool = False,
         max_pending: int = 100_000,
         check: bool = True,
-        remarks: Mapping[str, Any] | None = None,
     ) -> None:
         if isinstance(graph_or_problem, Problem) and (loss_range or reward_range or clip):
             raise ValueError("a problem knows its own range: leave out the range and clip")
@@ -94,7 +95,6 @@ class Agent:
             true_or_false("clip", clip),
             whole_number("max_pending", max_pending),
             true_or_false("check", check),
-            dict(remarks or {}),
         )
         domain = definition.domain()
         self._ledger = Memory(definition.start(domain))  # A learner that fails leaves no file.
@@ -180,6 +180,8 @@ class Agent:
                 return reporting.require_repeat(choice, ending, report)
             ledger.run.update(choice, report)
             ledger.ended(choice, report)
+        if ledger.run.counts.withheld:
+            self._warn_of_withholding()
 
     def cancel(self, decision: Decision | int) -> None:
         """Drop a decision that will have no outcome, as when the shop stayed closed."""
@@ -239,7 +241,9 @@ class Agent:
             if is_quick and batches.update_quickly(ledger, decisions, columns):  # type: ignore[arg-type]
                 return len(decisions)
             rows = batches.outcomes_of(outcomes, columns, len(decisions))
-            return reporting.update_all(ledger, decisions, rows)
+            new = reporting.update_all(ledger, decisions, rows)
+        self._warn_of_withholding()
+        return new
 
     def learn(
         self, played: Iterable[Arm], *, contexts: Any = None, keys: Any = None, **columns: Any
@@ -256,7 +260,9 @@ class Agent:
             terms = {name: columns.pop(name) for name in domain.terms if name in columns}
             requests = batches.requests_of(domain, len(actions), contexts, None, None, keys, terms)
             rows = batches.rows_of(columns, len(actions))
-            return reporting.learn_all(ledger, requests, actions, rows)
+            new = reporting.learn_all(ledger, requests, actions, rows)
+        self._warn_of_withholding()
+        return new
 
     def add_arms(self, arms: Iterable[Arm]) -> None:
         """Where the edges follow from the arms: on a problem, or a bandit, full or hidden graph."""
@@ -281,17 +287,14 @@ class Agent:
         """In words: what the learner has settled on, and why it made its last choice."""
         with self._ledger.reading:
             run = self._ledger.run
-            words = run.domain.learner.explain(run.domain.setting, run.seat.state)
-            if run.counts.withheld:
-                words += f" It could not learn from {run.counts.withheld:,} outcomes of other arms."
-            return words
+            return run.domain.learner.explain(run.domain.setting, run.seat.state)
 
     def log(self, last: int | None = None) -> "pd.DataFrame":
-        """A row for each decision, or each of the `last`. Without a store, old ones are forgotten."""
+        """A row for each decision, or for the `last` ones. Only a store keeps them all."""
         from graphbandits.live.export import log_table
 
-        with self._entries(last) as (domain, entries):
-            return log_table(domain, entries)
+        with self._entries(last) as (_, entries):
+            return log_table(entries)
 
     def export(self, path: str | os.PathLike[str]) -> None:
         """Write the log as .csv, .csv.gz or .parquet."""
@@ -372,6 +375,15 @@ class Agent:
         agent = cls.__new__(cls)
         agent._ledger = ledger
         return agent
+
+    def _warn_of_withholding(self) -> None:
+        if self._ledger.run.counts.withheld and not self._has_warned:
+            self._has_warned = True
+            message = (
+                f"{self.learner.label} could not be told some outcomes of actions that it did not "
+                "draw itself; they are in the log, and counts['withheld'] says how many"
+            )
+            warnings.warn(message, AgentWarning, stacklevel=3)
 
     def _journal(self, purpose: str) -> Journal:
         if not isinstance(self._ledger, Journal):

@@ -107,7 +107,7 @@ def _totals_in(state: Any) -> Floats | None:
 
 
 def translated(choice: Choice, report: Report, new: Domain) -> tuple[Asked, Report] | None:
-    """A decision made among other arms, in terms of the new ones. None if it says nothing of them."""
+    """A decision made among other arms, in terms of the new. None if it says nothing of them."""
     old = choice[3].domain
     asked = replace(choice[3], domain=new, graph=new.fixed_graph, allowed=None)
     action = old.labels[choice[1]] if report.instead is None else report.instead

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from graphbandits import learners, problems
@@ -45,7 +45,7 @@ class Definition:
     clip: bool
     max_pending: int
     check: bool
-    remarks: dict[str, Any]
+    remarks: dict[str, Any] = field(default_factory=dict)
     """Whatever else its maker wants to find there, such as the columns of a command's files."""
 
     def domain(self) -> Domain:

@@ -137,7 +137,7 @@ class Run:
         number, played, _, asked = choice
         place = self.waiting[number]
         if place == NOT_SHELVED or report.instead is not None:
-            self.counts.withheld += not self._teach(choice, report, ALL)
+            self.counts.withheld += self._teach(choice, report, ALL)
         elif asked.allowed is not None:
             awake = self._awake(asked.allowed, report.graph)
             self.seat.update_specially(number, place, report, self._amount(report), ALL, awake)
@@ -230,7 +230,7 @@ class Run:
     def _teach(self, choice: Choice, report: Report, mode: int) -> bool:
         """Learn from an arm that the learner did not draw, by offering it that arm alone.
 
-        Any probabilities that it notes are then true. Returns False if it could not be told.
+        Any probabilities that it notes are then true. Returns whether it had to be withheld.
         """
         domain, seat, number, asked = self.domain, self.seat, choice[0], choice[3]
         if asked.domain is not domain:
@@ -259,7 +259,7 @@ class Run:
         if awake is not None and not report.hidden:
             awake &= np.isin(np.arange(len(awake)), report.arms)
         seat.update_specially(number, place, report, amount, mode, awake)
-        return bool(mode & TEACH)
+        return not mode & TEACH
 
     def _amount(self, report: Report) -> float:
         return self.domain.amount_of(report.played, report.instead) if report.hidden else math.nan

@@ -1,4 +1,4 @@
-"""The agent's compiled steps. Each serves a row of decisions, and compiles once for all learners."""
+"""The agent's compiled steps. Each serves many decisions, and compiles once for all learners."""
 
 from typing import NamedTuple
 
