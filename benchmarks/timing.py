@@ -5,14 +5,14 @@ import time
 import numpy as np
 
 
-def best_rates(works, repeats=3):
+def best_rates(works, repeats=3, clock=time.perf_counter):
     """Units of work a second. The works take turns, so that a noisy moment hits them all."""
     rates = dict.fromkeys(works, 0.0)
     for _ in range(repeats):
         for name, work in works.items():
-            start = time.perf_counter()
+            start = clock()
             done = work()
-            rates[name] = max(rates[name], done / (time.perf_counter() - start))
+            rates[name] = max(rates[name], done / (clock() - start))
     return rates
 
 

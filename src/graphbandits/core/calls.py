@@ -91,14 +91,17 @@ class Call:
         self.pointer = Pointer(code, start + 16)
         """Valid for as long as this call is alive."""
 
-    def run(self) -> int:
+    def __call__(self) -> int:
         if not self.is_compiled:
             return self._step()
         if self._native():
             raise self.error()
         return self._words[0]
 
-    __call__ = run
+    def bare(self) -> tuple[Callable[[], int], memoryview]:
+        """For a compiled step that never raises: the call with no frame around it, and the words
+        whose first is then its status. They are valid for as long as this call is alive."""
+        return self._native, self._words
 
     def error(self) -> BaseException:
         """The exception behind a status of `RAISED`."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from graphbandits.core.arrays import Bools, Floats, Indices, Ints, read_only
 from graphbandits.core.compile import checked
+from graphbandits.core.validate import MOST_EDGES
 
 
 class Edges(NamedTuple):
@@ -65,6 +66,17 @@ class Edges(NamedTuple):
 def frozen(edges: Edges) -> Edges:
     """The same edges, which whoever is handed them cannot change."""
     return Edges(*[read_only(array) for array in edges])  # type: ignore[arg-type]
+
+
+def places_in(starts: Ints, stops: Ints) -> tuple[Ints | slice, Indices]:
+    """The places in some slices, one slice after another, and the ends of the slices among them."""
+    count = int((stops - starts).sum())
+    if count > MOST_EDGES:
+        raise ValueError(f"{count:,} edges are above the limit of {MOST_EDGES:,} for a matrix")
+    ends = np.concatenate([[0], np.cumsum(stops - starts)]).astype(np.int32)
+    if (starts == ends[:-1]).all():
+        return slice(count), ends
+    return np.arange(count) + np.repeat(starts - ends[:-1], stops - starts), ends
 
 
 def blank_edges(arms: int, capacity: int) -> Edges:

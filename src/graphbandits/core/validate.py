@@ -33,6 +33,8 @@ def whole_number(name: str, value: Any, least: int = 1, most: float = math.inf) 
 def number(
     name: str, value: Any, least: float = -LARGEST_NUMBER, most: float = LARGEST_NUMBER
 ) -> float:
+    if type(value) in (float, int) and least <= value <= most and abs(value) <= LARGEST_NUMBER:
+        return float(value)
     if not isinstance(value, int | float | numbers.Real | np.bool_ | Decimal):
         raise TypeError(f"{name} must be a number, not {value!r}")
     if value != value:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from graphbandits.core.arrays import Bools, Ints
-from graphbandits.core.edges import Edges, frozen
+from graphbandits.core.edges import Edges, frozen, places_in
 from graphbandits.core.validate import MOST_EDGES, true_or_false, whole_number
 from graphbandits.graphs import inputs
 from graphbandits.graphs.arms import Arm, Labels
@@ -105,8 +105,6 @@ class Graph(FeedbackGraph):
     def to_matrix(self) -> "csr_array[np.float64]":
         """The graph as a SciPy sparse matrix, edge by edge."""
         from scipy.sparse import csr_array
-
-        from graphbandits.graphs.measures.links import places_in
 
         edges = self.edges
         places, row_ends = places_in(edges.out_start, edges.out_stop)

@@ -20,7 +20,7 @@ from graphbandits.graphs.base import FeedbackGraph
 from graphbandits.graphs.graph import Graph
 from graphbandits.learners.auto.auto import Auto
 from graphbandits.learners.base import Learner, checked_learner
-from graphbandits.live import batches, changes, reporting
+from graphbandits.live import batches, changes, lane, reporting, wide_lane
 from graphbandits.live.decision import Decision, Decisions
 from graphbandits.live.definition import Definition, read_definition
 from graphbandits.live.domain import Domain
@@ -146,9 +146,12 @@ class Agent:
         `key` is your own name for the decision. The same key gives the same decision again.
         """
         ledger = self._ledger
+        is_bare = context is None and available is None and graph is None and key is None
+        if is_bare and not terms and type(ledger) is Memory and (made := lane.choose(ledger)):
+            return made
         with ledger.writing:
             domain = ledger.run.domain
-            if context is available is graph is key is None and not terms and domain.may_be_bare:
+            if is_bare and not terms and domain.may_be_bare:
                 asked = domain.bare
             else:
                 asked = domain.asked(context, available, graph, key, terms)
@@ -173,6 +176,9 @@ class Agent:
         is shown after acting. `played` is what was really done, if it differed.
         """
         ledger = self._ledger
+        is_usual = graph is None and played is None
+        if is_usual and type(ledger) is Memory and lane.update(ledger, decision, outcome):
+            return None
         with ledger.writing:
             choice, ending = reporting.entry_for(ledger, decision)
             report = choice[3].domain.report(choice, outcome, graph, played)
@@ -180,8 +186,7 @@ class Agent:
                 return reporting.require_repeat(choice, ending, report)
             ledger.run.update(choice, report)
             ledger.ended(choice, report)
-        if ledger.run.counts.withheld:
-            self._warn_of_withholding()
+        return self._warn_of_withholding()
 
     def cancel(self, decision: Decision | int) -> None:
         """Drop a decision that will have no outcome, as when the shop stayed closed."""
@@ -215,9 +220,9 @@ class Agent:
         ledger = self._ledger
         with ledger.writing:
             domain = ledger.run.domain
-            is_bare = contexts is available is graph is keys is None and not terms
-            if isinstance(ledger, Memory) and is_bare and count and batches.is_quick(domain):
-                return batches.choose_quickly(ledger, count)
+            is_bare = not terms and all(x is None for x in (contexts, available, graph, keys))
+            if isinstance(ledger, Memory) and is_bare and count and domain.is_plain:
+                return wide_lane.choose(ledger, count)
             requests = batches.requests_of(domain, count, contexts, available, graph, keys, terms)
             return Decisions.of(reporting.choose_all(ledger, requests))
 
@@ -237,8 +242,8 @@ class Agent:
             decisions = batches.column_of("decisions", decisions)
         ledger = self._ledger
         with ledger.writing:
-            is_quick = isinstance(ledger, Memory) and outcomes is None
-            if is_quick and batches.update_quickly(ledger, decisions, columns):  # type: ignore[arg-type]
+            is_usual = outcomes is None
+            if is_usual and type(ledger) is Memory and wide_lane.update(ledger, decisions, columns):
                 return len(decisions)
             rows = batches.outcomes_of(outcomes, columns, len(decisions))
             new = reporting.update_all(ledger, decisions, rows)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -79,7 +80,7 @@ def read_definition(
     if subject is not None and "$code" not in to_text(plain["subject"]):
         _require_same(plain["subject"], subject, "problem")
     subject = decoded(plain.pop("subject"), "problem", subject)
-    return Definition(subject=subject, learner=learner, **from_plain(plain))  # type: ignore[arg-type]
+    return Definition(subject=subject, learner=learner, **from_plain(plain))
 
 
 def _require_same(stored: Any, given: Any, what: str) -> None:
@@ -144,7 +145,7 @@ def decoded(plain: Any, what: str = "graph", given: Any = None) -> Any:
         kind = type(given) if foreign else getattr(home, name)
         return kind(**{**options, **{key: given.arguments()[key] for key in code}})
 
-    readers = {
+    readers: dict[str, Callable[[Any], Any]] = {
         "$code": lambda _: _Code,
         "$labels": Labels,
         "$graph": _graph,

@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,10 @@ from graphbandits.live.outcomes import (
 from graphbandits.problems.base import Problem
 from graphbandits.problems.hidden import ValueProblem
 
-_MOST_EDGES_REMEMBERED = 1_000_000
+_MOST_EDGES_REMEMBERED = 500_000
+
+Known = tuple[Arm, tuple[Arm, ...], tuple[tuple[int, Arm, int], ...], Revealed]
+"""An arm's label, what it is sure to reveal, each of those with its place and position, and all."""
 
 
 class Domain:
@@ -50,6 +54,7 @@ class Domain:
         self.subject, self.graph, self.labels = subject, graph, graph.labels
         self.learner, self.units, self.features, self._check = learner, units, features, check
         self.scale = scale_for(problem.loss_range) if problem else units.scale
+        self.low, self.high = self.scale[:2]
         self.terms, parts = (problem.terms, problem.parts) if problem else ((), 0)
         width = len(features) + len(self.terms)
         factor = self.scale.factor
@@ -61,14 +66,22 @@ class Domain:
         self.may_be_bare = not width and (graph.shown != "before" or self.fixed_graph is not None)
         self.is_simple = not problem and self.fixed_graph is not None and not graph.weights
         """An outcome is one value for each arm that the fixed graph reveals."""
-        self._known: dict[int, tuple[Arm, Revealed]] = {}
+        self.kinds = (units.declared,) if units.declared else ("losses", "rewards")
+        self.hidden_problem = problem if isinstance(problem, ValueProblem) else None
+        self.amounts = self.hidden_problem.amounts.tolist() if self.hidden_problem else []
+        has_labels = not problem or type(problem).action is Problem.action
+        self.is_plain = not (width or parts) and self.fixed_graph is not None and has_labels
+        """A decision comes with nothing, and is one arm of the fixed graph."""
+        self.known: dict[int, Known] = {}
+        """The label of each arm that was played lately, and what it reveals."""
+        self._edges_known = 0
 
     def with_subject(self, subject: FeedbackGraph | Problem) -> "Domain":
         horizon = self.setting.horizon
         return Domain(subject, self.learner, self.units, self.features, horizon, self._check)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {**vars(self), "_known": {}}
+        return {**vars(self), "known": {}}
 
     def asked(
         self, context: Any, available: Any, graph: Graph | None, key: Any, terms: dict[str, Any]
@@ -89,12 +102,8 @@ class Domain:
 
     def decision(self, choice: Choice) -> Decision:
         decision_id, played, probability, asked = choice
-        if asked.graph is self.fixed_graph and played in self._known:
-            arm, revealed = self._known[played]
-            reveals: tuple[Arm, ...] | None = revealed.certain
-        else:
-            arm, is_known = self.action(choice), asked.graph is not None and asked.parts is None
-            reveals = self._revealed(asked.graph, played).certain if is_known else None
+        arm, is_known = self.action(choice), asked.graph is not None and asked.parts is None
+        reveals = self._revealed(asked.graph, played).certain if is_known else None
         if probability != probability:
             return Decision(decision_id, arm, reveals, None, "unknown")
         return Decision(decision_id, arm, reveals, probability, "exact")
@@ -120,10 +129,6 @@ class Domain:
             played = self.position_for(instead)
         if self.problem:
             return self._problems_report(self.problem, played, asked, outcome, instead)
-        if self.is_simple and instead is None and graph is self.fixed_graph:
-            report = self._usual_report(played, outcome)
-            if report:
-                return report
         kind, values = self.units.reported(outcome)
         if graph is None:
             possible = revealed_unseen(self.labels, played, values, self.graph.has_self_loops)
@@ -170,6 +175,17 @@ class Domain:
             return above
         return -1
 
+    def look_up(self, played: int) -> Known:
+        assert self.fixed_graph
+        revealed = revealed_in(self.fixed_graph, played)
+        numbered = tuple(zip(count(), revealed.arms, revealed.positions)) if self.is_simple else ()
+        found = self.labels[played], revealed.certain, numbered, revealed
+        self._edges_known += len(revealed.arms) + 4
+        if self._edges_known > _MOST_EDGES_REMEMBERED:
+            self.known, self._edges_known = {}, 0
+        self.known[played] = found
+        return found
+
     def has(self, arm: Arm) -> bool:
         try:
             self.labels.position(arm)
@@ -178,9 +194,7 @@ class Domain:
         return True
 
     def amount_of(self, played: int, instead: Arm) -> float:
-        assert isinstance(self.problem, ValueProblem)
-        is_arm = instead is None or self.has(instead)
-        return float(self.problem.amounts[played] if is_arm else instead)
+        return float(self.amounts[played] if instead is None or self.has(instead) else instead)
 
     def checked_graph(self, graph: Graph) -> Graph:
         declared = self.graph
@@ -203,25 +217,6 @@ class Domain:
                 )
             require_fit(self.learner, replace(self.setting, graph=graph), has_range=True)
         return graph
-
-    def _usual_report(self, played: int, outcome: dict[str, Any]) -> Report | None:
-        """The quick way, for a dict of just the right floats. None leaves it to the full checks."""
-        are_rewards = "rewards" in outcome
-        kind = "rewards" if are_rewards else "losses"
-        values, known = outcome.get(kind), self._known.get(played)
-        if known is None or type(values) is not dict or len(outcome) != 1:
-            return None
-        arms, positions, _, _, _ = known[1]
-        if len(values) != len(arms) or (self.units.declared or kind) != kind:
-            return None
-        low, high, _, _ = self.scale
-        numbers = []
-        for arm in arms:
-            value = values.get(arm)
-            if not (isinstance(value, float) and low <= value <= high):
-                return None
-            numbers.append(value)
-        return Report(played, self.fixed_graph, positions, numbers, are_rewards)
 
     def _problems_report(
         self, problem: Problem, played: int, asked: Asked, outcome: dict[str, Any], instead: Arm
@@ -248,12 +243,9 @@ class Domain:
 
     def _revealed(self, graph: Graph | None, played: int) -> Revealed:
         assert graph is not None
-        if graph is not self.fixed_graph or graph.edge_count > _MOST_EDGES_REMEMBERED:
+        if graph is not self.fixed_graph:
             return revealed_in(graph, played)
-        if played not in self._known:
-            arm = self.action((0, played, 0.0, self.bare))
-            self._known[played] = arm, revealed_in(graph, played)
-        return self._known[played][1]
+        return (self.known.get(played) or self.look_up(played))[3]
 
     def _checked_terms(self, terms: dict[str, Any]) -> Any:
         if terms and not self.problem:

@@ -5,7 +5,7 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from typing import Any, Protocol
+from typing import Any, Protocol, cast
 
 from graphbandits.live.changes import MOST_RELEARNT
 from graphbandits.live.domain import Domain
@@ -13,7 +13,7 @@ from graphbandits.live.entries import Choice, Ending, Entry, Report
 from graphbandits.live.run import Run
 
 # A generation of the memory holds 25,000 small decisions, and fewer large ones.
-_SIZE_OF_ONE, _GENERATION = 16, 17 * MOST_RELEARNT
+SIZE_OF_ONE, _GENERATION = 16, 17 * MOST_RELEARNT
 
 
 class Ledger(ABC):
@@ -75,10 +75,13 @@ class Memory(Ledger):
     def __init__(self, run: Run) -> None:
         self.run = run
         self.writing = self.reading = threading.Lock()
-        self._recent: dict[int, Entry | Batch] = {}
-        self._older: dict[int, Entry | Batch] = {}
+        self.recent: dict[int, Any] = {}
+        """Each is an `Entry`, a `Batch`, or the flat tuple that the quick way leaves."""
+        self._older: dict[int, Any] = {}
         self._keys: dict[str, int] = {}
-        self._room = _GENERATION
+        self.room = _GENERATION
+        self._eras = [(0, run.domain)]
+        """The last decision before each domain."""
 
     def __getstate__(self) -> dict[str, Any]:
         with self.reading:  # Other threads may go on while pickle reads this.
@@ -96,43 +99,54 @@ class Memory(Ledger):
             self.expire()
 
     def ended(self, choice: Choice, ending: Ending) -> None:
-        self._recent[choice[0]] = choice, ending
+        self.recent[choice[0]] = choice, ending
         asked = choice[3]
-        self._room -= _SIZE_OF_ONE + (len(ending.arms) if type(ending) is Report else 1)
+        self.room -= SIZE_OF_ONE + (len(ending.arms) if type(ending) is Report else 1)
         if asked is not asked.domain.bare:
-            edges = 0 if asked.graph in (None, asked.domain.graph) else asked.graph.edge_count  # type: ignore[union-attr]
-            self._room -= edges + sum(len(x) for x in (asked.row, asked.allowed) if x is not None)
+            edges = 0 if asked.graph in (None, asked.domain.graph) else asked.graph.edge_count
+            self.room -= edges + sum(len(x) for x in (asked.row, asked.allowed) if x is not None)
         if asked.graph is None and type(ending) is Report and ending.graph is not None:
-            self._room -= ending.graph.edge_count
-        if self._room < 0:
-            self._forget_older()
+            self.room -= ending.graph.edge_count
+        if self.room < 0:
+            self.forget_older()
 
     def ended_batch(self, numbers: list[int], batch: Batch, values: int) -> None:
-        self._recent.update(dict.fromkeys(numbers, batch))
-        self._room -= _SIZE_OF_ONE * len(numbers) + values
-        if self._room < 0:
-            self._forget_older()
+        self.recent.update(dict.fromkeys(numbers, batch))
+        self.room -= SIZE_OF_ONE * len(numbers) + values
+        if self.room < 0:
+            self.forget_older()
 
     def changed(self, domain: Domain) -> None:
-        """Each entry knows its own domain."""
+        self._eras.append((self.run.issued, domain))
 
     def recall(self, number: int) -> Entry | None:
         choice = self.run.pending(number)
         if choice:
             return choice, None
-        found = self._recent.get(number) or self._older.get(number)
-        return found if found is None or isinstance(found, tuple) else found.entry(number)
+        found = self.recent.get(number) or self._older.get(number)
+        if not isinstance(found, tuple):
+            return None if found is None else cast(Batch, found).entry(number)
+        if isinstance(found[0], tuple):
+            return found
+        domain = next(domain for last, domain in reversed(self._eras) if number > last)
+        played, probability, *flat = found
+        choice, half = (number, played, probability, domain.bare), len(flat) // 2
+        if domain.problem:
+            return choice, domain.report(choice, dict(zip(flat, flat[half:])), None, None)
+        *_, revealed = domain.known.get(played) or domain.look_up(played)
+        arms, values = revealed.positions, list(map(float, flat[1:]))
+        return choice, Report(choice[1], domain.fixed_graph, arms, values, flat[0] == "rewards")
 
     def number_of(self, key: str) -> int | None:
         return self._keys.get(key)
 
     def entries(self, last: int | None = None) -> Iterator[Entry]:
         first = 0 if last is None else self.run.issued - last
-        numbers = sorted(n for n in (*self._older, *self._recent, *self.run.waiting) if n > first)
+        numbers = sorted(n for n in (*self._older, *self.recent, *self.run.waiting) if n > first)
         return filter(None, map(self.recall, numbers))
 
-    def _forget_older(self) -> None:
+    def forget_older(self) -> None:
         self._keys = {
             key: number for key, number in self._keys.items() if number not in self._older
         }
-        self._older, self._recent, self._room = self._recent, {}, _GENERATION
+        self._older, self.recent, self.room = self.recent, {}, _GENERATION

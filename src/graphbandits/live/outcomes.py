@@ -1,6 +1,6 @@
 """Losses or rewards as a user reports them, and their checks."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,8 +16,8 @@ class Revealed(NamedTuple):
     """The arms that an update may report on, in the order in which a learner is to get them."""
 
     arms: tuple[Arm, ...]
-    positions: list[int]
-    weights: list[float]
+    positions: Sequence[int]
+    weights: Sequence[float]
     certain: tuple[Arm, ...]
     """Those that it must report on."""
     certain_set: frozenset[Arm]
@@ -28,13 +28,15 @@ class Revealed(NamedTuple):
 
 def revealed_in(graph: Graph, played: int) -> Revealed:
     edges = graph.edges
-    positions = edges.reveals(played)
-    weights = edges.target_weights[edges.out_start[played] : edges.out_stop[played]]
-    sure = positions[weights == 1] if graph.weights == "probability" else positions.copy()
-    sure.sort()
-    certain = graph.labels.at(sure)
-    arms = graph.labels.at(positions)
-    return Revealed(arms, positions.tolist(), weights.tolist(), certain, frozenset(certain))
+    span = slice(edges.out_start.item(played), edges.out_stop.item(played))
+    targets = edges.targets[span]
+    arms, positions = graph.labels.at(targets), tuple(targets.tolist())
+    weights = tuple(edges.target_weights[span].tolist()) if graph.weights else ()
+    certain = arms
+    if len(arms) > 1 or weights:
+        sure = targets[np.equal(weights, 1)] if graph.weights == "probability" else targets
+        certain = graph.labels.at(np.sort(sure))
+    return Revealed(arms, positions, weights, certain, frozenset(certain))
 
 
 def revealed_by_any(graph: Graph, played: Indices) -> Bools:

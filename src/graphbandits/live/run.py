@@ -14,7 +14,7 @@ from graphbandits.live import changes
 from graphbandits.live.domain import Domain
 from graphbandits.live.entries import Asked, Choice, Entry, Report
 from graphbandits.live.outcomes import revealed_by_any
-from graphbandits.live.seat import Seat, ShelfFullError
+from graphbandits.live.seat import Seat
 from graphbandits.live.shelf import PLAYED, PROBABILITY, SIZE, packed
 from graphbandits.live.steps import ALL, COUNT_PLAY, TALLY, TEACH
 from graphbandits.problems.hidden import ValueProblem
@@ -64,13 +64,6 @@ class Run:
     def choose(self, asked: Asked) -> Choice:
         self.changes += 1
         number, seat = self.issued + 1, self.seat
-        if asked is self.domain.bare and not self.domain.setting.parts:
-            try:
-                place = seat.choose(number, asked.graph)
-            except ShelfFullError:
-                place, _ = self._draw(number, asked, None)
-            self.issued, self.waiting[number], cells = number, place, seat.cells
-            return number, int(cells[place + PLAYED]), cells[place + PROBABILITY], asked
         place, has_read_mask = self._draw(number, asked, asked.allowed)
         played, probability = int(seat.cells[place + PLAYED]), seat.cells[place + PROBABILITY]
         if asked.allowed is not None and not (has_read_mask and seat.desk.mask.allowed[played]):
@@ -81,7 +74,9 @@ class Run:
         if self.domain.setting.parts:
             parts = np.append(seat.desk.parts[0], np.int32(-1))
             asked = replace(asked, parts=parts[: (parts < 0).argmax()])
-        self.issued, self.waiting[number], self.asked[number] = number, place, asked
+        self.issued, self.waiting[number] = number, place
+        if asked is not self.domain.bare:
+            self.asked[number] = asked
         return number, played, probability, asked
 
     def choose_batch(self, count: int) -> tuple[Ints, Floats]:
@@ -91,7 +86,7 @@ class Run:
         try:
             while left := first + count - 1 - self.issued:
                 places = self.seat.choose_batch(self.issued + 1, left)
-                drawn.append(self.seat.shelf.cells[places[:, np.newaxis] + [PLAYED, PROBABILITY]])
+                drawn.append(self.seat.shelf.cells[np.add.outer(places, [PLAYED, PROBABILITY])])
                 self.waiting.update(enumerate(places.tolist(), self.issued + 1))
                 self.issued += len(places)
                 if not len(places):
@@ -134,30 +129,22 @@ class Run:
 
     def update(self, choice: Choice, report: Report) -> None:
         self.changes += 1
-        number, played, _, asked = choice
+        number, _, _, asked = choice
         place = self.waiting[number]
         if place == NOT_SHELVED or report.instead is not None:
             self.counts.withheld += self._teach(choice, report, ALL)
         elif asked.allowed is not None:
             awake = self._awake(asked.allowed, report.graph)
             self.seat.update_specially(number, place, report, self._amount(report), ALL, awake)
-        elif report.hidden:
-            self.seat.update(number, place, report, self.domain.amount_of(played, None))
         else:
-            self.seat.update(number, place, report)
+            self.seat.update(number, place, report, self._amount(report))
         del self.waiting[number]
-        if self.asked:
-            self._forget(number)
+        self._forget(number)
         self.counts.outcomes += 1
-        if report.clipped:
-            self.counts.clipped += report.clipped
+        self.counts.clipped += report.clipped
 
-    def update_batch(
-        self, ids: Ints, places: Ints, ends: Ints, arms: Indices, values: Floats, are_rewards: bool
-    ) -> None:
-        """For bare decisions of a simple domain."""
-        self.changes += 1
-        self.seat.update_batch(ids, places, ends, arms, values, are_rewards)
+    def end_batch(self, ids: Ints) -> None:
+        """For bare decisions whose outcomes went straight to the seat."""
         self.counts.outcomes += len(ids)
         if len(ids) == len(self.waiting):
             self.waiting.clear()
@@ -212,7 +199,7 @@ class Run:
         seat = self.seat
         if asked.row is not None:
             seat.desk.context[0] = asked.row
-        if not seat.shelf.has_room(seat.desk):
+        if not seat.has_room():
             self._tidy_shelf()
         if allowed is None:
             return seat.choose(number, asked.graph), False

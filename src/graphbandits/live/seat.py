@@ -27,10 +27,6 @@ MOST_CHANCES_LOGGED = 1000
 _FEW = 8  # Up to this many numbers, a loop is quicker than NumPy.
 
 
-class ShelfFullError(Exception):
-    pass
-
-
 class Seat:
     """It runs the same compiled `choose` and `update` as the simulator does."""
 
@@ -50,15 +46,17 @@ class Seat:
             self._settle = Call(steps.settle, problem.book, bench, desk)
             bench.calls[steps.SETTLE] = self._settle.pointer
         # These read and write single numbers several times faster than arrays do.
-        self._control, self._ids, self._places = (
+        self.control, self.ids, self.places = (
             bench.control.data,
             bench.ids.data,
             bench.places.data,
         )
-        self._ends, self._arms = bench.ends.data, bench.arms.data
-        self._values: Any = bench.values.data
-        self._hidden: Any = bench.hidden.data
+        self.ends, self.arms = bench.ends.data, bench.arms.data
+        self.values: Any = bench.values.data
+        self.hidden: Any = bench.hidden[0].data
         self._is_weighted = bool(bench.weights.size)
+        self.played = desk.played.data
+        self.probability: Any = desk.probability[0].data
         self.stock_shelf(np.zeros(0))
         self._bind(domain.fixed_graph)
 
@@ -80,23 +78,29 @@ class Seat:
     def stock_shelf(self, records: Floats) -> None:
         """Start a shelf with these records, and room for as many again."""
         desk = self.desk
-        longest = PARTS + desk.parts.size + desk.context.size + desk.notes.size
+        self._longest = longest = PARTS + desk.parts.size + desk.context.size + desk.notes.size
         cells = np.empty(2 * len(records) + 4 * longest + 8 * steps.BATCH)
         cells[: len(records)] = records
         self.shelf = Shelf(cells, np.array([len(records)], np.int64))
         self.cells: Any = cells.data
-        self._choose_rows = Call(steps.choose_rows, self.bench, self.shelf, desk).run
-        self._update_rows = Call(steps.update_rows, self.bench, self.shelf, desk, self.tally).run
+        self._top = self.shelf.top.data
+        self.choose_rows = Call(steps.choose_rows, self.bench, self.shelf, desk)
+        self.update_rows = Call(steps.update_rows, self.bench, self.shelf, desk, self.tally)
+        self.run_choice, self.choice_status = self.choose_rows.bare()
+        self.run_update, self.update_status = self.update_rows.bare()
+
+    def has_room(self) -> bool:
+        return self._top[0] + self._longest <= len(self.cells)
 
     def choose(self, t: int, graph: Graph | None) -> int:
-        """The decision's place on the shelf."""
-        if graph is not self._graph:
+        """The decision's place on the shelf, which must have room."""
+        if graph is not self.graph:
             self._bind(graph)
-        self._ids[0] = t
-        status = self._choose_rows()
+        self.ids[0] = t
+        status = self.choose_rows()
         if status != DONE:
             raise self._error(status, self._choose)
-        return self._places[0]
+        return self.places[0]
 
     def choose_among(self, t: int, graph: Graph | None, allowed: Indices) -> tuple[int, bool]:
         """Its place, and whether the learner read the mask. The arm may still be forbidden."""
@@ -110,12 +114,12 @@ class Seat:
 
     def choose_batch(self, first: int, count: int) -> Ints:
         """The places of as many decisions as the bench and the shelf have room for."""
-        self._ids[0] = first
+        self.ids[0] = first
         count = min(count, steps.BATCH)
-        status = self._run_rows(self._choose_rows, count)
-        if status not in (DONE, SHELF_FULL):
-            raise self._error(status, self._choose)
-        return self.bench.places[: count if status == DONE else self._control[ROWS_DONE]].copy()
+        status = self._run_rows(self.choose_rows, count)
+        if status != DONE:
+            self.raise_unless_full(status)
+        return self.bench.places[: count if status == DONE else self.control[ROWS_DONE]].copy()
 
     def draw_below(self, count: int) -> int:
         """From the learner's stream, without compiling anything."""
@@ -129,29 +133,27 @@ class Seat:
             record[PARTS : PARTS + self.desk.parts.size] = -1
             record[PARTS : PARTS + len(parts)] = parts
 
-    def update(self, t: int, place: int, report: Report, amount: float = math.nan) -> None:
-        if report.graph is not self._graph:
+    def update(self, t: int, place: int, report: Report, amount: float) -> None:
+        if report.graph is not self.graph:
             self._bind(report.graph)
-        self._ids[0], self._places[0], arms = t, place, report.arms
+        self.ids[0], self.places[0], arms = t, place, report.arms
         if report.hidden:
-            self._hidden[0] = amount
+            self.hidden[0] = amount
             for n, value in enumerate(report.hidden, 1):
-                self._hidden[n] = value
+                self.hidden[n] = value
         else:
-            self._ends[0] = count = len(arms)
-            self._control[REWARDS] = report.are_rewards
-            if count == 1:
-                self._arms[0], self._values[0] = arms[0], report.values[0]
-            elif count <= _FEW:
+            self.ends[0] = count = len(arms)
+            self.control[REWARDS] = report.are_rewards
+            if count <= _FEW:
                 for n, value in enumerate(report.values):
-                    self._arms[n], self._values[n] = arms[n], value
+                    self.arms[n], self.values[n] = arms[n], value
             else:
                 self.bench.arms[:count], self.bench.values[:count] = arms, report.values
             if self._is_weighted:
                 self.bench.weights[:count] = report.weights or math.nan
-        status = self._update_rows()
+        status = self.update_rows()
         if status != DONE:
-            raise self._error(status, self._update)
+            raise self.update_error(status)
 
     def update_specially(
         self, t: int, place: int, report: Report, amount: float, mode: int, awake: Bools | None
@@ -160,18 +162,18 @@ class Seat:
         if awake is not None:
             asleep = np.flatnonzero(~awake)
             self.desk.asleep[: len(asleep)], self.desk.asleep_count[0] = asleep, len(asleep)
-        self._control[MODE] = mode
+        self.control[MODE] = mode
         try:
             self.update(t, place, report, amount)
         finally:
-            self._control[MODE], self.desk.asleep_count[0] = ALL, 0
+            self.control[MODE], self.desk.asleep_count[0] = ALL, 0
 
     def update_batch(
         self, ids: Ints, places: Ints, ends: Ints, arms: Indices, values: Floats, are_rewards: bool
     ) -> None:
         """Decision n's observations end at `ends[n]`."""
         bench, row = self.bench, 0
-        self._control[REWARDS] = are_rewards
+        self.control[REWARDS] = are_rewards
         while row < len(ids):
             start = ends[row - 1] if row else 0
             stop = min(int(ends.searchsorted(start + len(bench.arms), "right")), row + steps.BATCH)
@@ -180,22 +182,36 @@ class Seat:
             bench.ends[:count] = ends[row:stop] - start
             bench.arms[: end - start] = arms[start:end]
             bench.values[: end - start] = values[start:end]
-            status, row = self._run_rows(self._update_rows, count), stop
+            status, row = self._run_rows(self.update_rows, count), stop
             if status != DONE:
-                raise self._error(status, self._update)
+                raise self.update_error(status)
 
-    def _run_rows(self, step: Any, count: int) -> int:
-        if self._graph is not self.domain.fixed_graph:
+    def settle_batch(self, ids: Ints, places: Ints, hidden: Floats) -> None:
+        """Each row of `hidden` has the amount played, and then the hidden values."""
+        for row in range(0, len(ids), steps.BATCH):
+            rows, count = slice(row, row + steps.BATCH), min(steps.BATCH, len(ids) - row)
+            self.bench.ids[:count], self.bench.places[:count] = ids[rows], places[rows]
+            self.bench.hidden[:count] = hidden[rows]
+            if (status := self._run_rows(self.update_rows, count)) != DONE:
+                raise self.update_error(status)
+
+    def _run_rows(self, step: Call, count: int) -> int:
+        if self.graph is not self.domain.fixed_graph:
             self._bind(self.domain.fixed_graph)
-        self._control[ROW_COUNT] = count
+        self.control[ROW_COUNT] = count
         try:
-            return int(step())
+            return step()
         finally:
-            self._control[ROW_COUNT] = 1
+            self.control[ROW_COUNT] = 1
+
+    def raise_unless_full(self, status: int) -> None:
+        if status != SHELF_FULL:
+            raise self._error(status, self._choose)
+
+    def update_error(self, status: int) -> BaseException:
+        return self._error(status, self._update)
 
     def _error(self, status: int, call: Call) -> BaseException:
-        if status == SHELF_FULL:
-            return ShelfFullError()
         if status == BAD_ARM:
             return bad_arm_error(self.domain.learner.label, self.desk)
         return (self._settle if status == steps.SETTLING_FAILED else call).error()
@@ -207,7 +223,7 @@ class Seat:
         self._update = Call(learner_steps.update, self.state, desk)
         self.bench.calls[steps.CHOOSE] = self._choose.pointer
         self.bench.calls[steps.UPDATE] = self._update.pointer
-        self._graph = graph
+        self.graph = graph
 
 
 def _restored(domain: Domain, state: State, key: int, tally: Tally, records: Floats) -> Seat:

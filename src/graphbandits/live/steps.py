@@ -52,7 +52,7 @@ def new_bench(arms: int, depth: int, scale: Scale, sides: bool, weights: str | N
     control = zeros(4, np.int64)
     control[ROW_COUNT], control[MODE] = 1, ALL
     ids, places, ends = (zeros(BATCH, np.int64) for _ in range(3))
-    calls, hidden = zeros((3, 2), np.int64), zeros(1 + depth)
+    calls, hidden = zeros((3, 2), np.int64), zeros((BATCH if depth else 1, 1 + depth))
     observations = zeros(room, np.int32), zeros(room), zeros(room if weights else 0)
     return Bench(
         control, calls, ids, places, ends, *observations, hidden, scale, sides, weights == "signal"
@@ -122,14 +122,15 @@ def update_rows(bench: Bench, shelf: Shelf, desk: Desk, tally: Tally) -> int:
                 parts += 1
             tally.arms[played, PLAYS] += not parts
         shelf.free(bench.places[row])
-        start = stop
+        start = 0 if is_settled else stop
     return DONE
 
 
 def settle(book: Book, bench: Bench, desk: Desk) -> int:
     """Show the learner what the hidden values settle, and put the full payoffs on the bench."""
-    values, edges, played = bench.hidden[1:], book.edges, desk.played[0]
-    book.show_bounds(bench.hidden[0], values, values, desk)
+    row = bench.control[ROWS_DONE]
+    values, edges, played = bench.hidden[row][1:], book.edges, desk.played[0]
+    book.show_bounds(bench.hidden[row, 0], values, values, desk)
     book.show_losses(values, bench.side_observations, desk)
     count = 0
     for arm in edges.targets[edges.out_start[played] : edges.out_stop[played]]:
@@ -138,5 +139,5 @@ def settle(book: Book, bench: Bench, desk: Desk) -> int:
             payoff += book.rules.payoff(book.amounts[arm], values[place], desk.context[0], place)
         bench.arms[count], bench.values[count] = arm, -payoff
         count += 1
-    bench.ends[0] = count
+    bench.ends[row] = count
     return DONE

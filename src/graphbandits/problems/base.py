@@ -57,7 +57,7 @@ class Problem(ABC):
 def require_outcome(
     what: str, outcome: Mapping[str, Any], needed: Sequence[str], optional: Sequence[str] = ()
 ) -> None:
-    if not set(needed) <= outcome.keys() <= {*needed, *optional}:
+    if tuple(outcome) != needed and not set(needed) <= outcome.keys() <= {*needed, *optional}:
         expected = " and ".join(f"{name}=…" for name in needed) or "nothing"
         given = f", not {listed(outcome)}" if outcome else ""
         raise TypeError(f"the outcome of {what} is {expected}{given}")

@@ -7,8 +7,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array, vstack
 
 from graphbandits.core.arrays import Bools, Floats, Indices, Ints
-from graphbandits.core.edges import Edges
-from graphbandits.core.validate import MOST_EDGES
+from graphbandits.core.edges import Edges, places_in
 
 if TYPE_CHECKING:
     Matrix = csr_array[Any, tuple[int, int]]
@@ -40,17 +39,6 @@ def links_of(matrix: Matrix) -> Links:
 
 def row_sizes(matrix: Matrix) -> Indices:
     return np.diff(matrix.indptr).astype(np.int32)
-
-
-def places_in(starts: Ints, stops: Ints) -> tuple[Ints | slice, Indices]:
-    """The places in some slices, one slice after another, and the ends of the slices among them."""
-    count = int((stops - starts).sum())
-    if count > MOST_EDGES:
-        raise ValueError(f"{count:,} edges are above the limit of {MOST_EDGES:,} for a matrix")
-    ends = np.concatenate([[0], np.cumsum(stops - starts)]).astype(np.int32)
-    if (starts == ends[:-1]).all():
-        return slice(count), ends
-    return np.arange(count) + np.repeat(starts - ends[:-1], stops - starts), ends
 
 
 def slices_as_rows(starts: Ints, stops: Ints, arms: Indices, width: int) -> Matrix:

@@ -30,8 +30,8 @@ def evaluate(
 ) -> pd.DataFrame:
     """What a policy would have earned in a round, from a log of your own decisions.
 
-    The intervals hold however the logger adapted, and at every length of the log at once. Where the
-    log cannot answer, the estimate is NaN and the note says why. docs/evaluation.md has the details.
+    The intervals hold however the logger adapted, and at every length of the log at once. Where
+    the log cannot answer, the estimate is NaN and the note says why. See docs/evaluation.md.
 
     Args:
         log: A frame or a dict of columns, oldest first: `arm`, the outcome, and any `probability`.
@@ -65,7 +65,7 @@ def evaluated(
     if rounds.domain.setting.parts:
         raise ValueError("policies can be evaluated only where an action is one arm")
     miss = 1 - number("confidence", confidence, 0.5, 1 - 1e-12)
-    methods = list(method) if isinstance(method, list | tuple) else [method]
+    methods: list[Any] = list(method) if isinstance(method, list | tuple) else [method]
     for each in filter(None, methods):
         one_of("method", each, METHODS)
     rows = []

@@ -35,7 +35,7 @@ def rounds_in(log: Any, domain: Domain, logging: Any) -> Rounds:
     names = ["arm", *domain.features.names, *domain.terms]
     if missing := [name for name in names if name not in log]:
         raise ValueError(f"the log has no column {listed(missing)}; it has {listed(log, 30)}")
-    columns = {name: _column(log[name]) for name in log}
+    columns: dict[Any, Any] = {name: _column(log[name]) for name in log}
     if len(set(map(len, columns.values()))) > 1:
         raise ValueError("the log's columns differ in length")
     total = len(columns["arm"])
@@ -69,10 +69,10 @@ def _column(values: Any) -> Any:
     return np.fromiter(rows, object, len(rows))
 
 
-def _entries(columns: dict[str, Any], actions: Any, domain: Domain) -> Iterator[Entry]:
+def _entries(columns: dict[Any, Any], actions: Any, domain: Domain) -> Iterator[Entry]:
     assert domain.problem
     count, names = len(actions), domain.features.names
-    contexts = {name: columns[name] for name in names} or None
+    contexts: Any = {name: columns[name] for name in names} or None
     terms = {name: columns[name] for name in domain.terms}
     requests = batches.requests_of(domain, count, contexts, None, None, None, terms)
     given = {name: columns[name] for name in domain.problem.outcome_names if name in columns}
@@ -89,7 +89,7 @@ def _parsed(cell: Any) -> Any:
     return cell
 
 
-def _on_graph(columns: dict[str, Any], played: Ints, domain: Domain) -> Rounds:
+def _on_graph(columns: dict[Any, Any], played: Ints, domain: Domain) -> Rounds:
     graph, labels = domain.fixed_graph, domain.labels
     tables = {
         (one, many): _by_arm(columns, one, many, played, labels)
@@ -114,13 +114,14 @@ def _on_graph(columns: dict[str, Any], played: Ints, domain: Domain) -> Rounds:
     for row, arm in np.argwhere((seen < low) | (seen > high) | np.isinf(seen))[:1]:
         number(f"row {row}: the {unit} of {labels[arm]!r}", seen[row, arm], low, high)
     names = domain.features.names
-    contexts = batches.rows_of({name: columns[name] for name in names}, len(played))
+    features: Any = {name: columns[name] for name in names}
+    contexts = batches.rows_of(features, len(played))
     known = None if is_noisy else domain.units.bounds
     return Rounds(domain, unit, seen, seen, contexts).settle_range(*(known or (None, None)))
 
 
 def _by_arm(
-    columns: dict[str, Any], one: str, many: str, played: Ints, labels: Labels
+    columns: dict[Any, Any], one: str, many: str, played: Ints, labels: Labels
 ) -> Floats | None:
     """From whichever it has of the columns `one`, `many`, and `one` with an arm's name."""
     places = {str(arm): place for place, arm in enumerate(labels.all)}
@@ -138,9 +139,7 @@ def _by_arm(
         with naming_rows() as at:
             for at[0], cell in enumerate(map(_parsed, columns[many])):
                 if isinstance(cell, Mapping):
-                    arms = [
-                        places.get(arm) if arm in places else labels.position(arm) for arm in cell
-                    ]
+                    arms = [places[arm] if arm in places else labels.position(arm) for arm in cell]
                     table[at[0], arms] = list(cell.values())
                 elif np.ndim(cell) and len(cell) == len(labels):
                     table[at[0]] = cell
@@ -163,7 +162,7 @@ def _numbers(name: str, column: Any) -> Floats:
 
 
 def _chances(
-    columns: dict[str, Any], played: Ints, is_drawn: Any, domain: Domain, logging: Any
+    columns: dict[Any, Any], played: Ints, is_drawn: Any, domain: Domain, logging: Any
 ) -> Floats:
     labels, graph, rows = domain.labels, domain.fixed_graph, np.arange(len(played))
     played, arms = np.maximum(played, 0), len(labels)
@@ -193,8 +192,8 @@ def _chances(
     stated = np.where(is_drawn, stated, math.nan)
     for row in np.flatnonzero((stated <= 0) | (stated > 1 + 1e-9))[:1]:
         raise ValueError(
-            f"row {row}: the arm that was played has the probability {stated[row]:g}, but that must "
-            "be above 0 and at most 1; leave it empty if it is not known"
+            f"row {row}: the arm that was played has the probability {stated[row]:g}, but that "
+            "must be above 0 and at most 1; leave it empty if it is not known"
         )
     chances = own_chances(graph, played, np.minimum(stated, 1.0), arms)
     if table is not None and graph is not None:

@@ -1,4 +1,4 @@
-"""The policies to be evaluated: an arm, a probability for each arm, or a function of the context."""
+"""A policy to evaluate: an arm, a probability for each arm, or a function of the context."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple

@@ -87,7 +87,7 @@ def observed_with(graph: Graph, distributions: Any) -> Floats:
     matrix = graph.to_matrix()
     if graph.weights != "probability":
         matrix.data[:] = 1.0
-    return np.minimum(np.asarray(np.asarray(distributions, np.float64) @ matrix), 1.0)
+    return np.asarray(np.minimum(np.asarray(distributions, np.float64) @ matrix, 1.0))
 
 
 def rounds_from(domain: Domain, entries: Iterable[Entry]) -> Rounds:
