@@ -1,7 +1,10 @@
+import importlib
 import os
 import subprocess
 import sys
 from dataclasses import dataclass
+from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from hypothesis import strategies as st
@@ -32,6 +35,12 @@ def play(agent, table):
         decisions.append(agent.choose())
         answer(agent, decisions[-1], losses)
     return decisions
+
+
+def benchmark(name):
+    """The names in one of the benchmark scripts."""
+    with mock.patch.object(sys, "path", [str(Path(__file__).parents[1] / "benchmarks"), *sys.path]):
+        return vars(importlib.import_module(name))
 
 
 def run_python(code, **environment):

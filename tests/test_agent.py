@@ -114,14 +114,23 @@ def test_late_duplicate_and_missing_outcomes():
     agent, losses = pickle.loads(pickle.dumps(agent)), [0.5] * 6
     answer(agent, third, losses)
     agent.update(np.int64(first.id), losses=dict.fromkeys(first.reveals, 0.5))
-    with pytest.raises(ValueError, match="decision 1 was already reported"):
-        answer(agent, first, losses)
+    before = agent.estimates()
+    answer(agent, first, losses)
+    with pytest.raises(ValueError, match="decision 1 was already reported, and differently"):
+        answer(agent, first, [0.25] * 6)
+    with pytest.raises(ValueError, match="cannot be cancelled"):
+        agent.cancel(first)
+    assert agent.estimates().equals(before)
     assert agent.pending == (second.id,)
     with pytest.raises(ValueError, match="no decision 9"):
         agent.cancel(9)
     with pytest.raises(ValueError, match=f"was {second.arm}, not 'other'"):
         agent.cancel(dataclasses.replace(second, arm="other"))
     agent.cancel(second)
+    agent.cancel(second)
+    with pytest.raises(ValueError, match="decision 2 was cancelled"):
+        answer(agent, second, losses)
+    assert (agent.counts["outcomes"], agent.counts["cancelled"]) == (2, 1)
     assert agent.pending == ()
 
 
@@ -141,11 +150,23 @@ def test_pending_decisions_are_bounded(monkeypatch):
     first, *_ = (agent.choose() for _ in range(5))
     assert (agent.pending, agent.expired) == ((3, 4, 5), 2)
     with pytest.raises(ValueError, match="expired"):
-        agent.cancel(first)
-    monkeypatch.setattr("graphbandits.live.pending.MOST_NUMBERS_KEPT", 70)
+        answer(agent, first, [0.5] * 6)
+    monkeypatch.setattr("graphbandits.live.run.MOST_NUMBERS_KEPT", 700)
     agent = gb.Agent(GRAPH, gb.Exp3IX())
-    assert [agent.choose() for _ in range(30)][-1].id == 30
-    assert len(agent.pending) == 11  # Each keeps seven numbers, but for the newest.
+    assert [agent.choose() for _ in range(3000)][-1].id == 3000
+    assert len(agent.pending) in (69, 70)  # Each keeps ten numbers.
+
+
+def test_an_agent_in_memory_forgets_old_outcomes_but_never_counts_them_again(monkeypatch):
+    monkeypatch.setattr("graphbandits.live.ledger._GENERATION", 1000)
+    agent = gb.Agent(GRAPH, gb.Exp3IX(), seed=0)
+    waiting, first = agent.choose(key="waiting"), agent.choose(key="first")
+    answer(agent, first, [0.5] * 6)
+    play(agent, loss_table(1000, 6))
+    assert len(agent.log()) < 150
+    assert agent.choose(key="waiting") == waiting
+    with pytest.raises(ValueError, match="too long ago"):
+        answer(agent, first, [0.5] * 6)
 
 
 def test_agents_go_on_unchanged_in_another_process(tmp_path):

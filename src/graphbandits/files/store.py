@@ -73,9 +73,9 @@ class Store:
         try:
             with _errors_naming(name), closing(_connect(draft, "rwc")) as connection:
                 marks = f"PRAGMA application_id={APPLICATION_ID}; PRAGMA user_version={FORMAT};"
-                connection.executescript(f"BEGIN; {marks} {_SCHEMA}")
+                connection.executescript(f"BEGIN; {marks} {_SCHEMA} COMMIT")
                 connection.execute("INSERT INTO definition VALUES (?)", (definition,))
-                connection.executescript("COMMIT; PRAGMA journal_mode=WAL")
+                connection.execute("PRAGMA journal_mode=WAL")
             os.link(draft, target)
         except FileExistsError:
             raise exists from None
