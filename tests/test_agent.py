@@ -154,7 +154,7 @@ def test_pending_decisions_are_bounded(monkeypatch):
     monkeypatch.setattr("graphbandits.live.run.MOST_NUMBERS_KEPT", 700)
     agent = gb.Agent(GRAPH, gb.Exp3IX())
     assert [agent.choose() for _ in range(3000)][-1].id == 3000
-    assert len(agent.pending) in (69, 70)  # Each keeps ten numbers.
+    assert len(agent.pending) == 70  # Each keeps ten numbers.
 
 
 def test_an_agent_in_memory_forgets_old_outcomes_but_never_counts_them_again(monkeypatch):

@@ -15,11 +15,11 @@ from graphbandits.live.domain import Domain
 from graphbandits.live.entries import Asked, Choice, Entry, Report
 from graphbandits.live.outcomes import revealed_by_any
 from graphbandits.live.seat import Seat
-from graphbandits.live.shelf import PLAYED, PROBABILITY, SIZE, packed
+from graphbandits.live.shelf import PLAYED, PROBABILITY, packed
 from graphbandits.live.steps import ALL, COUNT_PLAY, TALLY, TEACH
 from graphbandits.problems.hidden import ValueProblem
 
-MOST_NUMBERS_KEPT = 2**27  # A gigabyte.
+MOST_NUMBERS_KEPT = 2**26  # With as much room again, a gigabyte.
 NOT_SHELVED = -1
 _REDRAWS = 16
 
@@ -263,7 +263,5 @@ class Run:
         records, places = self.packed_shelf()
         self.seat.stock_shelf(records)
         self.waiting = dict(zip(self.waiting, places.tolist()))
-        self.limit = self.max_pending
-        if len(records) > MOST_NUMBERS_KEPT:
-            sizes = np.where(places == NOT_SHELVED, 0, records[places + SIZE])
-            self.limit = max(int(sizes[::-1].cumsum().searchsorted(MOST_NUMBERS_KEPT)), 1)
+        fitting = MOST_NUMBERS_KEPT * max(len(places), 1) // max(len(records), 1)
+        self.limit = min(self.max_pending, max(fitting, 1))
