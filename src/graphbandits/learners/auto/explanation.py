@@ -8,11 +8,6 @@ from graphbandits.learners.auto.beliefs import ALARMS, NOW, SEEN, VARIED
 from graphbandits.learners.auto.sampler import CHOSEN, LEADER, TARGET, SamplerState
 from graphbandits.learners.auto.watch import UNTIL
 
-FOR_STOCK = (
-    "Auto models the demand itself, because sales at one level bear on every other. It stocks "
-    "each further step while the share expected to sell is above {break_even:.0%}, the break-even."
-)
-
 
 def sentences(state: SamplerState, graph: FeedbackGraph) -> Iterator[str]:
     shared = state.beliefs.shared
@@ -36,6 +31,8 @@ def sentences(state: SamplerState, graph: FeedbackGraph) -> Iterator[str]:
         yield f"The means drift, so it remembers about {math.ceil(speed**-0.5):,} rounds."
     else:
         yield "The means show no drift."
+    if state.beliefs.fatigue.slope():
+        yield "An arm does worse when it was played of late, so it lets arms rest."
     if shared[ALARMS]:
         yield f"Abrupt changes made it start again: {shared[ALARMS]:,.0f}."
     best, looked_at, played = (graph.labels[arm] for arm in (leader, target, chosen))
