@@ -257,7 +257,7 @@ def test_a_database_that_is_full(path):
         gb.Agent(GRAPH, gb.Exp3IX(), seed=0, store=path),
         gb.Agent(GRAPH, gb.Exp3IX(), seed=0),
     )
-    agent._ledger.store.rows("PRAGMA max_page_count=12")
+    agent._ledger.store.rows("PRAGMA max_page_count=60")
     with pytest.raises(gb.StoreError, match="full"):
         agent.choose_many(5000)
     assert agent.choose() == twin.choose()

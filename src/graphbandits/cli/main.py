@@ -6,7 +6,7 @@ import os
 import sys
 from collections.abc import Sequence
 
-from graphbandits.cli import graph, replay
+from graphbandits.cli import agent, graph, replay
 from graphbandits.core.version import __version__
 
 
@@ -18,6 +18,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     parser.add_argument("--version", action="version", version=f"graphbandits {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     replay.add_commands(commands)
+    agent.add_commands(commands)
     graph.add_commands(commands)
     options = parser.parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):

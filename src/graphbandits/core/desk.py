@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from graphbandits.core.arrays import Floats, Indices, Ints, zeros
 from graphbandits.core.calls import DONE
 from graphbandits.core.edges import NOT_SHOWN, Edges
-from graphbandits.core.mask import Mask, new_mask
+from graphbandits.core.mask import OFF, Mask, new_mask
 from graphbandits.core.protocol import Feedback, State, Turn
 from graphbandits.core.rng import Rng
 
@@ -125,6 +125,7 @@ def update(state: State, desk: Desk) -> int:
         desk.bounds[slot, 1],
         desk.bounds[slot, 2],
         desk.bounds[slot, 3],
+        desk.mask.status[0] == OFF,
         desk.asleep[: desk.asleep_count[0]],
         desk.usual_loss[0],
     )

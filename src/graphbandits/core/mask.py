@@ -35,6 +35,10 @@ class Mask(NamedTuple):
             return _lowest_allowed(scores, self.allowed, rng.uniform())
         return lowest(scores, rng)
 
+    def nearest(self, arm: int) -> int:
+        """The allowed arm whose position is nearest, and the lower of two."""
+        return _nearest(self.allowed, arm) if self.is_on() else arm
+
     def draw(self, arms: int, rng: Rng) -> tuple[int, int]:
         """An allowed arm at random, and how many there are."""
         if self.is_on():
@@ -60,6 +64,15 @@ def _lowest_allowed(scores: Floats, allowed: Bools, uniform: float) -> tuple[int
                 return arm, ties
             skip -= 1
     return _nth(allowed, 0), 1
+
+
+@large_kernel
+def _nearest(allowed: Bools, arm: int) -> int:
+    for distance in range(len(allowed)):
+        for other in (arm - distance, arm + distance):
+            if 0 <= other < len(allowed) and allowed[other]:
+                return other
+    return arm
 
 
 @large_kernel

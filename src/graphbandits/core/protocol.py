@@ -75,6 +75,8 @@ class Feedback(NamedTuple):
     second_low: float
     second_high: float
     """The same for a second hidden value, such as an auction's second bid."""
+    was_free: bool
+    """False if the learner had to keep to some arms, or to the one that was really played."""
     asleep: Indices
     """The arms that this decision had no chance of observing, since only some were available."""
     usual_loss: float

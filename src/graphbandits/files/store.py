@@ -13,6 +13,7 @@ from typing import Any
 APPLICATION_ID = int.from_bytes(b"gbnd")
 FORMAT = 1
 SECONDS_TO_WAIT = 600  # For another process's write, which may be a whole night's batch.
+_PAGE_BYTES = 1024  # A call changes two or three pages, which then fill one block of the disk.
 
 _SCHEMA = """
 CREATE TABLE definition (json TEXT NOT NULL);
@@ -72,6 +73,7 @@ class Store:
         draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
         try:
             with _errors_naming(name), closing(_connect(draft, "rwc")) as connection:
+                connection.execute(f"PRAGMA page_size={_PAGE_BYTES}")
                 marks = f"PRAGMA application_id={APPLICATION_ID}; PRAGMA user_version={FORMAT};"
                 connection.executescript(f"BEGIN; {marks} {_SCHEMA} COMMIT")
                 connection.execute("INSERT INTO definition VALUES (?)", (definition,))

@@ -57,8 +57,9 @@ class Domain:
         self.low, self.high = self.scale[:2]
         self.terms, parts = (problem.terms, problem.parts) if problem else ((), 0)
         width = len(features) + len(self.terms)
-        factor = self.scale.factor
-        self.setting = Setting(graph, horizon, problem, width, parts, live=True, scale=factor)
+        self.setting = Setting(
+            graph, horizon, problem, width, parts, True, self.scale.factor, features.names
+        )
         require_fit(learner, self.setting, not problem or problem.loss_range is not None, check)
         self.fixed_graph = graph if isinstance(graph, Graph) else None
         self.bare = Asked(self, self.fixed_graph)

@@ -102,7 +102,10 @@ def update_all(
     with naming_rows() as at:
         for at[0], (decision, outcome) in enumerate(zip(decisions, outcomes)):
             choice, ending = entry_for(ledger, decision)
-            report = _report(choice, outcome, outcome.pop("played", None))
+            played = outcome.pop("played", None)
+            if played is None and choice[3].is_history and isinstance(ending, Report):
+                played = ending.instead
+            report = _report(choice, outcome, played)
             ending = new[choice[0]][1] if choice[0] in new else ending
             if ending is None:
                 new[choice[0]] = choice, report

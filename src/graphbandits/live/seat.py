@@ -158,15 +158,15 @@ class Seat:
     def update_specially(
         self, t: int, place: int, report: Report, amount: float, mode: int, awake: Bools | None
     ) -> None:
-        """`awake` marks the arms that could have been observed."""
+        """For an arm that was not chosen freely. `awake` marks the arms that could have been observed."""
         if awake is not None:
             asleep = np.flatnonzero(~awake)
             self.desk.asleep[: len(asleep)], self.desk.asleep_count[0] = asleep, len(asleep)
-        self.control[MODE] = mode
+        self.control[MODE], self.desk.mask.status[0] = mode, ON
         try:
             self.update(t, place, report, amount)
         finally:
-            self.control[MODE], self.desk.asleep_count[0] = ALL, 0
+            self.control[MODE], self.desk.asleep_count[0], self.desk.mask.status[0] = ALL, 0, OFF
 
     def update_batch(
         self, ids: Ints, places: Ints, ends: Ints, arms: Indices, values: Floats, are_rewards: bool

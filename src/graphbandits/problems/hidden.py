@@ -8,7 +8,6 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from graphbandits.core.arrays import Bools, Floats, Indices, read_only
-from graphbandits.core.calls import DONE
 from graphbandits.core.desk import Desk
 from graphbandits.core.edges import Edges
 from graphbandits.core.scale import Scale, scale_for
@@ -67,13 +66,6 @@ class Book(NamedTuple):
             value = min(values[place], self.ceiling)
             payoff += self.rules.payoff(self.amounts[arm], value, context, place)
         return self.scale.apply(-payoff)
-
-
-def settle(book: Book, values: Floats, side_observations: bool, desk: Desk) -> int:
-    """Put on the desk what the played arm shows of these values."""
-    book.show_bounds(book.amounts[desk.played[desk.slot[0]]], values, values, desk)
-    book.show_losses(values, side_observations, desk)
-    return DONE
 
 
 class ValueProblem(Problem):

@@ -115,6 +115,11 @@ class Table:
         ) + (f", {gaps:,} of them with no value to compare." if gaps else ".")
         return replace(self, _rows=rows, remarks=[*self.remarks, remark])
 
+    def filled(self, column: str) -> Ints:
+        """The rows whose cell is neither empty nor NA-like, for `take`."""
+        with errors_naming(self.path):
+            return np.flatnonzero(~self._column(column).gaps(self._rows))
+
     def take(self, rows: Ints) -> Self:
         return replace(self, _rows=self._rows[rows], remarks=list(self.remarks))
 

@@ -27,13 +27,21 @@ def write_table(
             raise ValueError("the name must end in .csv, .csv.gz or .parquet")
         if len({len(values) for values in columns.values()}) != 1:
             raise ValueError("a table needs one or more columns, all of the same length")
-        table = pa.table({title: _array(title, values) for title, values in columns.items()})
+        table = _table(columns)
         with replacing(path) as file:
             if name.endswith(".parquet"):
                 pyarrow.parquet.write_table(table, file)
             else:
                 content = _as_csv(table)
                 file.write(gzip.compress(content, 6) if name.endswith(".gz") else content)
+
+
+def csv_text(columns: Mapping[str, Sequence[Any] | NDArray[Any]]) -> str:
+    return _as_csv(_table(columns)).decode("utf-8-sig")
+
+
+def _table(columns: Mapping[str, Sequence[Any] | NDArray[Any]]) -> Any:
+    return pa.table({title: _array(title, values) for title, values in columns.items()})
 
 
 def _array(name: str, values: Sequence[Any] | NDArray[Any]) -> Any:

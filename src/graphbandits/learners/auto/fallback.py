@@ -8,8 +8,7 @@ import math
 from typing import NamedTuple
 
 from graphbandits.core.arrays import Floats, zeros
-from graphbandits.core.protocol import Feedback
-from graphbandits.core.rng import Rng
+from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.learners.auto.beliefs import CYCLE, MEAN, OVERALL
 from graphbandits.learners.auto.cleaning import Cleaner
 from graphbandits.learners.exponential.weights import ExpWeights, new_exp_weights
@@ -33,8 +32,8 @@ class Fallback(NamedTuple):
         for arm in range(len(self.chances)):
             self.weights.estimates[arm], self.chances[arm] = 0.0, 1.0 / len(self.chances)
 
-    def choose(self, shared: Floats, rng: Rng) -> int:
-        totals, arms = self.totals, len(self.chances)
+    def choose(self, shared: Floats, turn: Turn) -> int:
+        totals, arms, rng = self.totals, len(self.chances), turn.rng
         rounds = totals[_ROUNDS] + 4.0 * shared[CYCLE]
         rate = _RATE * math.sqrt(math.log(arms + 1.0) / shared[CYCLE]) / rounds**self.power
         mixing = 0.0 if self.self_loops else min(rounds ** (self.power - 1.0), 0.5)
@@ -42,13 +41,17 @@ class Fallback(NamedTuple):
         self.weights.set_rate(
             rate / math.sqrt(shared[OVERALL] + (shared[MEAN] - totals[_LOWEST]) ** 2)
         )
+        mixing = self.weights.restrict(turn, mixing, totals[:0])
         for arm in range(arms):
             self.chances[arm] = (1.0 - mixing) * self.weights.probability(arm) + mixing / arms
-        return rng.below(arms) if rng.uniform() < mixing else self.weights.draw(rng)
+        arm = rng.below(arms) if rng.uniform() < mixing else self.weights.draw(rng)
+        self.weights.conclude(turn, mixing, totals[:0])
+        return arm
 
     def update(self, feedback: Feedback, cleaner: Cleaner, shared: Floats) -> None:
         totals, uses_graph = self.totals, feedback.graph.shown() and not len(feedback.weights)
         totals[_ROUNDS] += 1.0
+        self.weights.keep_pace(feedback, totals[_LOWEST] if self.self_loops else shared[MEAN])
         if uses_graph:
             feedback.graph.mass_revealing(self.chances, 1.0, feedback.arms, self.observed_with)
         for n in range(len(feedback.arms)):

@@ -7,7 +7,6 @@ import numpy as np
 
 from graphbandits.core.arrays import Ints, zeros
 from graphbandits.core.protocol import Feedback, Turn
-from graphbandits.core.search import lowest
 from graphbandits.learners.auto.beliefs import HOPE, MEAN, NOISE, NOW, VARIED, Beliefs, new_beliefs
 from graphbandits.learners.auto.cleaning import Cleaner, new_cleaner
 from graphbandits.learners.auto.fallback import Fallback, new_fallback
@@ -39,7 +38,7 @@ class SamplerState(NamedTuple):
             beliefs.survey(rng)
             plan[_NEXT_SURVEY] = turn.t + min(turn.t // 8, self.longest_wait())
         if self.watch.has_given_up():
-            return self.fallback.choose(beliefs.shared, rng)
+            return self.fallback.choose(beliefs.shared, turn)
         if beliefs.fatigue.slope():
             beliefs.charge_fatigue()
         plan[CHOSEN] = arm = self.best_look(turn)
@@ -57,11 +56,11 @@ class SamplerState(NamedTuple):
 
     def best_look(self, turn: Turn) -> int:
         beliefs, plan, rng = self.beliefs, self.plan, turn.rng
-        plan[LEADER] = leader = lowest(beliefs.centres, rng)[0]
+        plan[LEADER] = leader = turn.available.lowest(beliefs.centres, rng)[0]
         best, blind = beliefs.centres[leader], not self.sees_itself(leader, turn)
         if blind:  # Playing it will not settle its doubt, so any arm within that doubt is a rival.
             beliefs.scores[leader] = best + beliefs.reaches[leader]
-        plan[TARGET] = target = lowest(beliefs.scores, rng)[0]
+        plan[TARGET] = target = turn.available.lowest(beliefs.scores, rng)[0]
         hope = max(best - beliefs.scores[target], 0.0) + 1e-3 * beliefs.reaches[target]
         if target == leader:
             return leader
@@ -94,12 +93,14 @@ class SamplerState(NamedTuple):
                 if len(graph.source_weights):
                     shown *= self.cleaner.worth(graph.source_weights[place], beliefs.shared)
                 price = (beliefs.centres[arm] - best + _IMPATIENCE * hope) / (shown + 1e-300)
-                if price < least:
+                if price < least and turn.available.allows(arm):
                     chosen, least = arm, price
         else:  # It is remembered again if it still reveals the target.
             chosen, self.revealers[target] = int(self.revealers[target]), -1
-        if chosen < 0:
-            return target if self.self_loops else turn.rng.below(len(self.revealers))
+        if chosen < 0 or not turn.available.allows(chosen):
+            return (
+                target if self.self_loops else turn.available.draw(len(self.revealers), turn.rng)[0]
+            )
         return chosen
 
     def update(self, feedback: Feedback) -> None:
@@ -110,7 +111,7 @@ class SamplerState(NamedTuple):
         cleaner.clean(feedback, beliefs)
         if self.watch.has_given_up():
             self.fallback.update(feedback, cleaner, shared)
-        elif shared[VARIED]:
+        elif shared[VARIED] and feedback.was_free:  # It is not to blame for what it had to play.
             self.keep_watch(feedback, own_centre)
         alarm = False
         for n in range(len(feedback.arms)):

@@ -65,13 +65,16 @@ class GradientState(NamedTuple):
         above = min(self.cells.holding(target), len(levels) - 1)
         under = max(above - 1, 0)
         turn.report(1.0)
-        return under if target - levels[under] < levels[above] - target else above
+        is_under = target - levels[under] < levels[above] - target
+        return turn.available.nearest(under if is_under else above)
 
     def update(self, feedback: Feedback) -> None:
         rules, context, levels = self.rules, feedback.context, self.cells.cuts
         short = rules.price.at(context) - rules.cost.at(context)
         over = rules.cost.at(context) - rules.salvage.at(context)
-        sold_out, season = feedback.low >= levels[feedback.played], self.season(context)
+        season = self.season(context)
+        level = levels[feedback.played] if feedback.was_free else self.targets[season]
+        sold_out = feedback.low >= level
         if not sold_out and feedback.low < feedback.high:
             return  # A cut-off log cannot say.
         self.rounds[season] += 1.0

@@ -67,6 +67,9 @@ class KaplanMeierState(NamedTuple):
     worth: Floats
 
     def choose(self, turn: Turn) -> int:
+        return turn.available.nearest(self.wanted(turn))
+
+    def wanted(self, turn: Turn) -> int:
         below, last = self.below, len(self.worth)
         turn.report(1.0)
         if self.surveys and (turn.t <= 10 or int(math.sqrt(turn.t)) ** 2 == turn.t):

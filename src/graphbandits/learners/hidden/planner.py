@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphbandits.core.arrays import Floats, read_only, zeros
+from graphbandits.core.arrays import Bools, Floats, read_only, zeros
 from graphbandits.core.calls import DONE, Call
-from graphbandits.core.compile import kernel
+from graphbandits.core.compile import kernel, large_kernel
 from graphbandits.problems.custom import Custom
 from graphbandits.problems.hidden import Rules, ValueProblem
 
@@ -128,5 +128,15 @@ def best_of(worth: Floats, first: int) -> int:
     best, most = first, worth[first]
     for arm in range(first + 1, len(worth)):
         if worth[arm] > most:
+            best, most = arm, worth[arm]
+    return best
+
+
+@large_kernel
+def best_among(worth: Floats, first: int, allowed: Bools) -> int:
+    """The same among the arms allowed. If there is none, arm 0."""
+    best, most = 0, -math.inf
+    for arm in range(len(worth) - 1, first - 1, -1):
+        if allowed[arm] and not worth[arm] < most:
             best, most = arm, worth[arm]
     return best

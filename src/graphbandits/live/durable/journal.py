@@ -6,7 +6,7 @@ import math
 import time
 import warnings
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from typing import Any
 
 from graphbandits.files.plain import to_text
@@ -24,6 +24,7 @@ _PAGE = 2_000
 # A snapshot is due once replaying the log since the last would take this many times as long.
 _WORK_PER_SNAPSHOT, _LEAST_WORK = 5, 0.005
 
+_NEWER = f"SELECT {COLUMNS} FROM events WHERE series = ? AND step > ? ORDER BY step LIMIT {_PAGE}"
 _BY_DECISION = f"SELECT {COLUMNS} FROM events INDEXED BY by_decision WHERE series = ? AND decision"
 
 
@@ -37,6 +38,7 @@ class Journal(Ledger):
         self.store, self.definition, self.series = store, definition, series
         self.first_domain, self._version = domain, definition.version()
         self._is_sound, self._rollbacks = False, 0
+        self._began, self._changes = 0.0, 0
         self._remark = ""
         with self.reading:
             pass
@@ -54,42 +56,51 @@ class Journal(Ledger):
 
     @property
     def writing(self) -> AbstractContextManager[Any]:
-        return self._transaction(True)
+        return _Transaction(self, True)
 
     @property
     def reading(self) -> AbstractContextManager[Any]:
-        return self._transaction(False)
+        return _Transaction(self, False)
 
-    @contextmanager
-    def _transaction(self, writing: bool) -> Iterator[None]:
+    def begin(self, writing: bool) -> None:
         store = self.store
         with store.lock:
             if not self._is_sound or self._rollbacks != store.rollbacks:
                 self._is_sound = False
                 with store.transaction(writing=False):  # A long replay keeps no writer waiting.
                     self._load()
-            self._is_sound, changes = False, -1
+            store.begin(writing)
+        self._is_sound, self._began = False, time.perf_counter()
+        try:
+            self._catch_up()
+        except BaseException:
+            store.end(keep=False)
+            raise
+        self._changes = self.run.changes
+
+    def end(self, keep: bool) -> None:
+        with self.store.lock:
+            has_moved = self.run.changes != self._changes
+            self._work += time.perf_counter() - self._began if has_moved else 0.0
+            is_due = self._work > max(_WORK_PER_SNAPSHOT * self._saving, _LEAST_WORK)
             try:
-                with store.transaction(writing):
-                    start = time.perf_counter()
-                    self._catch_up()
-                    changes = self.run.changes
-                    yield
-                    if writing and self.run.changes != changes:
-                        self._work += time.perf_counter() - start
-                        if self._work > max(_WORK_PER_SNAPSHOT * self._saving, _LEAST_WORK):
-                            self._save()
-                changes = self.run.changes
+                if keep and has_moved and is_due:
+                    self._save()
+            except BaseException:
+                keep = False
+                raise
             finally:
-                self._is_sound = self.run.changes == changes
+                self.store.end(keep)
+            self._is_sound = keep or not has_moved
 
     def chose(self, choice: Choice) -> None:
         chances = self.run.seat.desk.chances
         is_drawn = self.run.waiting[choice[0]] != NOT_SHELVED
         # A learner that does not write them leaves zeros, or those of an earlier decision.
-        is_known = is_drawn and len(chances) and math.isclose(chances[choice[1]], choice[2])
+        is_known = is_drawn and len(chances) and math.isclose(chances.item(choice[1]), choice[2])
         self._append(events.choice_row(choice, chances if is_known else None))
-        chances[:] = 0.0
+        if is_known:
+            chances.fill(0.0)
         if not choice[3].is_history:
             self.expire()
 
@@ -181,8 +192,7 @@ class Journal(Ledger):
     def _catch_up(self) -> None:
         if self._id is None:
             self._find_series()
-        sql = f"SELECT {COLUMNS} FROM events WHERE series = ? AND step > ? ORDER BY step LIMIT ?"
-        while rows := self.store.rows(sql, (self._id, self._step, _PAGE)):
+        while rows := self.store.rows(_NEWER, (self._id, self._step)):
             for event in map(Event._make, rows):
                 if event.step != self._step + 1:
                     raise StoreError(f"{self.store.name} lacks step {self._step + 1} of its log")
@@ -232,3 +242,14 @@ class Journal(Ledger):
     def _write_snapshot(self, content: bytes | None) -> None:
         values = (self._id, self._step if content else 0, self._version, content)
         self.store.rows("INSERT OR REPLACE INTO snapshots VALUES (?, ?, ?, ?)", values)
+
+
+class _Transaction:
+    def __init__(self, journal: Journal, writing: bool) -> None:
+        self._journal, self._writing = journal, writing
+
+    def __enter__(self) -> None:
+        self._journal.begin(self._writing)
+
+    def __exit__(self, kind: object, error: object, trace: object) -> None:
+        self._journal.end(keep=kind is None)

@@ -18,6 +18,7 @@ from graphbandits.learners.hidden.planner import (
     Cells,
     Sided,
     Tabled,
+    best_among,
     best_of,
     new_cells,
     new_planner,
@@ -74,7 +75,7 @@ class ValueState(NamedTuple):
             key = self.plan_key(key, self.kind(place, numbers, levels), centre, scale)
         plan = self.plans[scattered(key, len(self.plans))] if len(self.plans) else self.looks
         is_bold = turn.rng.uniform() * math.sqrt(turn.t + _BOLD_DELAY) < _BOLD_RATE
-        remembers = len(self.plans) > 0 and not is_bold
+        remembers = len(self.plans) > 0 and not is_bold and not turn.available.is_on()
         if remembers and plan[_PLAN_KEY] == key and turn.t < plan[_PLAN_EXPIRY]:
             arm = plan[_PLAN_ARM]
         else:
@@ -83,7 +84,7 @@ class ValueState(NamedTuple):
             plan[_PLAN_KEY], plan[_PLAN_ARM] = key, arm
             plan[_PLAN_EXPIRY] = turn.t + int(_PLAN_LIFE * turn.t)
         if self.has_blind_arm and not arm and turn.t >= self.looks[_LOOK_DUE]:
-            arm, self.looks[_LOOK_FORCED] = best_of(self.worth, 1), turn.t
+            arm, self.looks[_LOOK_FORCED] = self.best(turn, 1), turn.t
         if arm:
             self.looks[_LOOK_DUE] = turn.t + 2 + int(math.sqrt(turn.t))
         return int(arm)
@@ -100,7 +101,12 @@ class ValueState(NamedTuple):
             shape.fill(kind, centre, scale, lean, self.style.tilt_luck, turn.rng)
             typical = self.cells.typical[place]
             self.planner.add_worth(shape.below, typical, turn.context, place, self.worth)
-        return best_of(self.worth, 0)
+        return self.best(turn, 0)
+
+    def best(self, turn: Turn, first: int) -> int:
+        if turn.available.is_on():
+            return best_among(self.worth, first, turn.available.allowed)
+        return best_of(self.worth, first)
 
     def plan_key(self, key: int, kind: int, centre: float, scale: float) -> int:
         """Laws share a key if their scales, and their centres, are within 1/16 of a scale or so."""

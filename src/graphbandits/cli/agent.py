@@ -1,0 +1,247 @@
+"""`graphbandits agent`: a store that is run from files."""
+
+import argparse
+import json
+import sys
+import warnings
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from graphbandits.cli.options import add_table_options
+from graphbandits.cli.problem_options import KINDS, add_problem_options, names, problem_arguments
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from graphbandits.live.nightly.rows import Source
+    from graphbandits.live.nightly.shop import Shop
+
+_METHODS = ("ips", "snips", "dr", "revealed", "bounds")
+
+
+def add_commands(commands: Any) -> None:
+    agent = commands.add_parser("agent", help="run a learner live, from files and a store")
+    actions = agent.add_subparsers(title="actions", metavar="ACTION", required=True)
+
+    def action(name: str, purpose: str, run: Callable[["Shop", Any], None] | None) -> Any:
+        parser = actions.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
+        parser.add_argument("store", type=Path, metavar="STORE", help="such as shop.db")
+        if run:
+            parser.add_argument("--json", action="store_true", help="print JSON")
+        parser.set_defaults(run=_run_on_store if run else _run_new, action=run)
+        return parser
+
+    _add_new(action("new", "create a store", None))
+
+    choose = action("choose", "decide each row; a row that was decided before stays so", _choose)
+    _add_rows(choose)
+    choose.add_argument(
+        "--out",
+        type=_table_file,
+        metavar="FILE",
+        help="for the orders (default: print them as CSV)",
+    )
+
+    update = action("update", "report outcomes; a row that was reported before is skipped", _update)
+    _add_rows(update)
+    either = update.add_mutually_exclusive_group().add_argument
+    either("--history", action="store_true", help="the rows were decided without the agent")
+    either("--skip-unknown", action="store_true", help="leave out rows that match no decision")
+
+    show = action("show", "show what has been learnt", _show)
+    show.add_argument("--export", type=_table_file, metavar="FILE", help="write the log there")
+
+    evaluate = action("evaluate", "estimate what each fixed action would have earned", _evaluate)
+    add = evaluate.add_argument
+    add("--arms", "--arm", type=names, help="such as 20,30 (default: all)")
+    add("--method", choices=_METHODS, help="default: the best that the log allows")
+    add("--confidence", type=float, default=0.95, help="default: 0.95")
+    add("--last", type=int, metavar="N", help="only the last N decisions of a series")
+    for parser in (show, evaluate):
+        parser.add_argument("--series", type=names, help="one series, such as north,bun")
+
+
+def _add_new(new: argparse.ArgumentParser) -> None:
+    problems = new.add_subparsers(
+        title="problems", metavar="PROBLEM", dest="problem", required=True
+    )
+    for name, kind in KINDS.items():
+        parser = problems.add_parser(name, help=kind.question)
+        add_problem_options(parser, name, actions_required=True)
+        add = parser.add_argument_group("the columns of your files").add_argument
+        add(
+            "--by",
+            "--series",
+            type=names,
+            default=[],
+            help="a series for each, as in store,product",
+        )
+        add("--key", type=names, default=[], help="what names a decision (default: the date)")
+        add("--date", help="the order and the calendar (default: a key column named date)")
+        add("--features", type=names, default=[], help="what is known before each decision")
+        add("--day-first", action="store_const", const=True, help="01/02 is always 1 February")
+        add("--month-first", action="store_const", const=False, dest="day_first", help="2 January")
+        parser.add_argument("--seed", type=int, help="default: a fresh one")
+        parser.add_argument(
+            "--max-pending", type=int, default=100_000, metavar="N", help="in each series"
+        )
+
+
+def _add_rows(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("rows", nargs="*", metavar="FILE | NAME=VALUE", help="a table, or the cells of one row")
+    add(
+        "--column",
+        action="append",
+        default=[],
+        metavar="NAME=HEADER",
+        help="where the file calls a column something else, as in sold=Quantity; may be repeated",
+    )
+    add("--where", action="append", default=[], metavar="FILTER", help="such as store!=3")
+    add_table_options(parser)
+
+
+def _table_file(text: str) -> Path:
+    path = Path(text)
+    if not path.name.lower().endswith((".csv", ".csv.gz", ".parquet")):
+        raise argparse.ArgumentTypeError(f"{text} must end in .csv, .csv.gz or .parquet")
+    if not path.parent.is_dir():
+        raise argparse.ArgumentTypeError(f"there is no folder {path.parent}")
+    return path
+
+
+def _run_new(options: argparse.Namespace) -> None:
+    from graphbandits import problems
+    from graphbandits.live.nightly.rows import Layout
+    from graphbandits.live.nightly.shop import create
+
+    arguments = problem_arguments(options, options.problem)
+    terms = {n: arguments[n] for n in KINDS[options.problem].terms if isinstance(arguments[n], str)}
+    problem = getattr(problems, options.problem.title())(**(arguments | dict.fromkeys(terms)))
+    date = options.date or next((name for name in options.key if name.lower() == "date"), None)
+    key = [name for name in options.key if name not in options.by] or [date] * bool(date)
+    if options.key and not key:
+        raise ValueError("--key needs a column that is not among --by, such as the date")
+    layout = Layout(options.by, key, date, terms, options.day_first)
+    create(options.store, problem, layout, options.features, options.seed, options.max_pending)
+    print(f"Created {options.store} for {problem}.", file=sys.stderr)
+    if not key:
+        print("It has no --date or --key, so each `choose` decides afresh.", file=sys.stderr)
+
+
+def _run_on_store(options: argparse.Namespace) -> None:
+    from graphbandits.live.nightly.shop import Shop
+    from graphbandits.live.run import AgentWarning
+
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", AgentWarning)
+        try:
+            with closing((shop := Shop(options.store)).store):
+                options.action(shop, options)
+            for remark in shop.remarks:
+                print(remark, file=sys.stderr)
+        finally:
+            for warning in caught:
+                print(f"graphbandits: {warning.message}", file=sys.stderr)
+
+
+def _source(options: argparse.Namespace) -> "Source":
+    from graphbandits.live.nightly.rows import Source
+
+    given = options.rows
+    is_file = len(given) == 1 and ("=" not in given[0] or Path(given[0]).is_file())
+    if options.column and not is_file:
+        raise ValueError("--column is for a file")
+    path, cells = (Path(given[0]), {}) if is_file else (None, _pairs(given, "NAME=VALUE"))
+    headers = _pairs(options.column, "NAME=HEADER")
+    return Source(
+        path, cells, headers, options.where, options.decimal, options.sheet, options.day_first
+    )
+
+
+def _pairs(texts: list[str], form: str) -> dict[str, str]:
+    pairs = {}
+    for text in texts:
+        name, equals, value = text.partition("=")
+        if not equals or name in pairs:
+            raise ValueError(f"{text!r} must be like {form}, with each name once")
+        pairs[name] = value
+    return pairs
+
+
+def _require_apart(target: Path | None, *others: Path | None) -> None:
+    for other in filter(None, others):
+        if target and target.exists() and other.exists() and target.samefile(other):
+            raise ValueError(f"writing {target} would overwrite {other}; choose another name")
+
+
+def _choose(shop: "Shop", options: argparse.Namespace) -> None:
+    from graphbandits.files.tables.writing import csv_text, write_table
+
+    source = _source(options)
+    _require_apart(options.out, options.store, source.path)
+    orders = shop.choose(source)
+    if options.out:
+        write_table(options.out, orders)
+        shop.remarks.append(f"Wrote {len(orders['id']):,} decisions to {options.out}.")
+    if options.json:
+        print(json.dumps([dict(zip(orders, row)) for row in zip(*orders.values())], default=str))
+    elif not options.out:
+        print(csv_text(orders), end="")
+
+
+def _update(shop: "Shop", options: argparse.Namespace) -> None:
+    source = _source(options)
+    counts = shop.learn(source) if options.history else shop.update(source, options.skip_unknown)
+    words = {"repeated": "known already", "unknown": "with no decision, left out"}
+    parts = [f"{n:,} {words.get(kind, kind)}" for kind, n in counts.items() if n or kind == "new"]
+    print(json.dumps(counts) if options.json else f"Rows: {', '.join(parts)}.")
+
+
+def _show(shop: "Shop", options: argparse.Namespace) -> None:
+    from graphbandits.live.export import write_log
+    from graphbandits.live.nightly.tables import overview, whole_log
+
+    series = shop.names(options.series)
+    if options.export:
+        write_log(options.export, whole_log(shop, series), shop.store)
+        shop.remarks.append(f"The log is in {options.export}.")
+    tables = {"series": overview(shop, series)}
+    facts = {"agent": repr(shop.agent.problem or shop.agent.graph)}
+    if len(series) == 1:
+        agent = shop.series(series[0])
+        estimates = agent.estimates()
+        tables["estimates"] = estimates if options.json else estimates[estimates.observations > 0]
+        facts["explanation"] = agent.explain()
+    _print(facts, tables, options.json)
+
+
+def _evaluate(shop: "Shop", options: argparse.Namespace) -> None:
+    from graphbandits.live.nightly.tables import evaluations
+
+    given = {name: getattr(options, name) for name in ("method", "confidence", "last")}
+    table = evaluations(shop, shop.names(options.series), options.arms, **given)
+    facts = {
+        "unit": f"Mean {table.attrs['unit']} of a decision, with {options.confidence:.0%} intervals."
+    }
+    _print(
+        {"unit": table.attrs["unit"]} if options.json else facts, {"policies": table}, options.json
+    )
+
+
+def _print(facts: dict[str, str], tables: dict[str, "pd.DataFrame"], as_json: bool) -> None:
+    if as_json:
+        records = {
+            n: json.loads(t.to_json(orient="records", double_precision=15))
+            for n, t in tables.items()
+        }
+        print(json.dumps(facts | records, indent=2))
+        return
+    texts = [
+        table.to_string(index=False, na_rep="", float_format="{:,.4g}".format)
+        for table in tables.values()
+        if len(table)
+    ]
+    print("\n\n".join([*facts.values(), *texts]))

@@ -1,0 +1,1 @@
+"""A store that is run from files, with a row for each decision or outcome."""

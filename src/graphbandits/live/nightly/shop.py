@@ -1,0 +1,272 @@
+"""What the `agent` commands do. A file is taken whole or not at all."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any
+
+from graphbandits.core.rng import settled_seed
+from graphbandits.core.validate import listed, whole_number
+from graphbandits.files.store import Store, StoreError
+from graphbandits.learners.auto.auto import Auto
+from graphbandits.live.agent import Agent
+from graphbandits.live.definition import Definition
+from graphbandits.live.entries import name_of, parts_of
+from graphbandits.live.nightly.rows import Layout, Rows, Source
+from graphbandits.live.rows import RowError
+from graphbandits.problems.base import Problem
+from graphbandits.problems.hidden import ValueProblem
+
+_LIMITS = ("at_least", "at_most")
+_SECOND_BID = "second_bid"
+
+
+def create(
+    path: str | os.PathLike[str],
+    problem: Problem,
+    layout: Layout,
+    features: Sequence[str],
+    seed: int | None,
+    max_pending: int,
+) -> None:
+    """The date is always a feature, so that `Auto` can learn the calendar."""
+    names = list(dict.fromkeys([*filter(None, [layout.date]), *features]))
+    reserved = {"id", "played", "cancelled", *_LIMITS, *problem.outcome_names}
+    if taken := reserved & {*layout.by, *layout.key, *names, *layout.terms.values()}:
+        raise ValueError(
+            f"the name {listed(sorted(taken))} has a meaning of its own; call that column something "
+            "else here, and match it to your files with --column NAME=HEADER"
+        )
+    most = whole_number("--max-pending", max_pending)
+    remarks = {"layout": asdict(layout)}
+    definition = Definition(
+        problem,
+        Auto(),
+        settled_seed(seed),
+        None,
+        None,
+        None,
+        names or 0,
+        False,
+        most,
+        True,
+        remarks,
+    )
+    definition.start(definition.domain())  # Any mismatch shows now, and the night compiles nothing.
+    Store.create(path, definition.to_text()).close()
+
+
+class Shop:
+    """A store with all its series."""
+
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.agent = Agent.open(path)
+        journal = self.agent._journal("series")
+        self.store, self._domain = journal.store, journal.first_domain
+        self._has_layout = "layout" in journal.definition.remarks
+        self.layout = Layout(**journal.definition.remarks.get("layout", {}))
+        self.remarks: list[str] = []
+
+    def series(self, name: str) -> Agent:
+        return self.agent.series(name) if name else self.agent
+
+    def names(self, wanted: Sequence[str] | None = None) -> list[str]:
+        """Of every series, or of the one that is wanted."""
+        names = [name_of("a series", each) for each in self.agent.series_names]
+        if wanted is None:
+            return [""] * (not names or bool(self.agent.counts["decisions"])) + names
+        if name_of("a series", list(wanted)) not in names:
+            known = listed(",".join(self.label(name).values()) for name in names) or "none"
+            raise ValueError(f"there is no series {','.join(wanted)}; the series are {known}")
+        return [name_of("a series", list(wanted))]
+
+    def label(self, name: str) -> dict[str, str]:
+        """A series' columns."""
+        parts = parts_of(name) if len(self.layout.by) > 1 else (name,)
+        if self.layout.by and isinstance(parts, tuple) and len(parts) == len(self.layout.by):
+            return dict(zip(self.layout.by, parts))
+        return {"series": name} if name else {}
+
+    def choose(self, source: Source) -> dict[str, list[Any]]:
+        """The orders, as columns, in the order of the rows."""
+        layout = self.layout
+        naming = [*layout.by, *layout.key]
+        rows = self._read(source, [*naming, *self._context_columns()], _LIMITS)
+        keys, (contexts, terms) = rows.names(layout.key), self._contexts(rows)
+        limits = list(zip(*map(rows.optional, _LIMITS)))
+        decisions: list[Any] = [None] * len(rows)
+        with self.store.transaction():
+            for name, group in rows.groups().items():
+                agent = self.series(name)
+                if layout.key:
+                    rows.require_distinct(group, keys)
+                for row in group:
+                    with _naming(rows, [row]):
+                        decisions[row] = agent.choose(
+                            contexts and contexts[row],
+                            _within(agent, *limits[row]),
+                            key=keys[row] or None,
+                            **{term: column[row] for term, column in terms.items()},
+                        )
+                self._remark_on_expiry(agent, name)
+        problem = self._domain.problem
+        action = problem.action_name if isinstance(problem, ValueProblem) else "arm"
+        return {
+            **{name: rows.labels(name) for name in naming},
+            "id": [each.id for each in decisions],
+            action if action not in naming else "arm": [each.arm for each in decisions],
+        }
+
+    def update(self, source: Source, skip_unknown: bool) -> dict[str, int]:
+        layout, counts = self.layout, dict.fromkeys(("new", "repeated", "cancelled", "unknown"), 0)
+        is_by_id = not layout.key or "id" in {*source.cells, *source.headers}
+        naming = [*layout.by, *(["id"] if is_by_id else layout.key)]
+        rows = self._read(source, naming, ["played", "cancelled", *self._outcome_columns()])
+        names = rows.numbers("id") if is_by_id else rows.names(layout.key)
+        outcomes, is_cancelled = self._outcomes(rows), rows.optional("cancelled")
+        left_waiting = 0
+        with self.store.transaction():
+            for name, group in rows.groups().items():
+                rows.require_distinct(group, names)
+                agent, ids, reported = self.series(name), [], []
+                journal = agent._journal("keys")
+                for row in group:
+                    number = names[row] if is_by_id else journal.number_of(names[row])
+                    if number is None and not skip_unknown:
+                        raise rows.error(row, _unknown({**self.label(name), "key": names[row]}))
+                    if number is None:
+                        counts["unknown"] += 1
+                    elif is_cancelled[row]:
+                        with _naming(rows, [row]):
+                            agent.cancel(number)
+                        counts["cancelled"] += 1
+                    else:
+                        ids.append(number)
+                        reported.append(row)
+                with _naming(rows, reported):
+                    new = agent.update_many(ids, [outcomes[row] for row in reported])
+                counts["new"] += new
+                counts["repeated"] += len(ids) - new
+            if not is_by_id:
+                left_waiting = self._unanswered(set(names))
+        if left_waiting:
+            self.remarks.append(
+                f"{left_waiting:,} decisions with the same {' and '.join(layout.key)} as these rows "
+                "still have no outcome. If the file leaves out whatever came to nothing, add those "
+                "rows, or the agent will learn from the good days alone."
+            )
+        return counts
+
+    def learn(self, source: Source) -> dict[str, int]:
+        layout, new = self.layout, 0
+        needed = [*layout.by, *layout.key, *self._context_columns(), "played"]
+        rows = self._read(source, needed, ["cancelled", *self._outcome_columns()])
+        keys, (contexts, terms) = rows.names(layout.key), self._contexts(rows)
+        outcomes, is_cancelled = self._outcomes(rows), rows.optional("cancelled")
+        with self.store.transaction():
+            for name, group in rows.groups().items():
+                if layout.key:
+                    rows.require_distinct(group, keys)
+                group = [row for row in group if not is_cancelled[row]]
+                named = ["played", *dict.fromkeys(n for row in group for n in outcomes[row])]
+                columns = {each: [outcomes[row].get(each) for row in group] for each in named}
+                columns |= {term: [column[row] for row in group] for term, column in terms.items()}
+                with _naming(rows, group):
+                    new += self.series(name).learn(
+                        contexts=contexts and [contexts[row] for row in group],
+                        keys=[keys[row] for row in group] if layout.key else None,
+                        **columns,
+                    )
+        cancelled = sum(map(bool, is_cancelled))
+        return {"new": new, "repeated": len(rows) - new - cancelled, "cancelled": cancelled}
+
+    def _read(self, source: Source, needed: Sequence[str], optional: Sequence[str]) -> Rows:
+        rows = Rows(source, self.layout, list(dict.fromkeys(needed)), optional)
+        self.remarks += rows.table.remarks
+        return rows
+
+    def _context_columns(self) -> list[str]:
+        terms = [self.layout.terms.get(term, term) for term in self._domain.terms]
+        return [*map(str, self._domain.features.names), *terms]
+
+    def _contexts(self, rows: Rows) -> tuple[list[Any] | None, dict[str, list[Any]]]:
+        features = [rows.feature(str(name)) for name in self._domain.features.names]
+        terms = {
+            term: rows.numbers(self.layout.terms.get(term, term)) for term in self._domain.terms
+        }
+        return [list(row) for row in zip(*features)] or None, terms
+
+    def _outcome_columns(self) -> list[str]:
+        problem = self._domain.problem
+        if not isinstance(problem, ValueProblem):
+            raise ValueError(
+                "this store's outcomes are not rows of a table; report them from Python"
+            )
+        return [*problem.outcome_names, *[_SECOND_BID] * ("bids" in problem.outcome_names)]
+
+    def _outcomes(self, rows: Rows) -> list[dict[str, Any]]:
+        names = self._outcome_columns()
+        if not rows.has(names[0]) and rows.is_file:
+            raise ValueError(
+                f"{rows.table.path}: no column is named {names[0]!r}; say which it is with --column "
+                f"{names[0]}=HEADER; the columns are {listed(rows.table.names, 60)}"
+            )
+        columns = {name: rows.optional(name, is_text=name == "response") for name in names}
+        arms = self._domain.labels.all
+        if isinstance(arms[0], bool):
+            columns["played"] = rows.optional("played", is_flag=True)
+        else:
+            columns["played"] = rows.optional("played", is_text=isinstance(arms[0], str))
+        if "response" in columns:
+            columns["response"] = [each and each.lower() for each in columns["response"]]
+        if "bids" in columns:  # The top bid and the second, where they reached the reserve.
+            pairs = zip(columns["bids"], columns.pop(_SECOND_BID))
+            columns["bids"] = [[bid for bid in pair if bid is not None] for pair in pairs]
+        return [dict(zip(columns, row)) for row in zip(*columns.values())]
+
+    def _unanswered(self, keys: set[str]) -> int:
+        """How many decisions, in any series, have one of these keys and no outcome."""
+        sql = (
+            "SELECT count(*) FROM series CROSS JOIN events AS made INDEXED BY by_key "
+            "ON made.series = series.id AND made.key = ? WHERE (SELECT count(*) FROM events "
+            "INDEXED BY by_decision WHERE series = made.series AND decision = made.decision) = 1"
+        )
+        return sum(self.store.rows(sql, (key,))[0][0] for key in sorted(keys)[-100:])
+
+    def _remark_on_expiry(self, agent: Agent, name: str) -> None:
+        counts = agent.counts
+        if counts["expired"] and counts["pending"] >= agent._ledger.run.limit:
+            which = f" of {name}" if name else ""
+            self.remarks.append(f"{counts['expired']:,} decisions{which} have expired unanswered.")
+
+
+def _within(agent: Agent, least: float | None, most: float | None) -> list[Any] | None:
+    if least is None and most is None:
+        return None
+    arms = agent.graph.arms
+    if isinstance(arms[0], str):
+        raise ValueError("at_least and at_most are for amounts, and these arms are names")
+    allowed = [a for a in arms if (least is None or a >= least) and (most is None or a <= most)]
+    if not allowed:
+        raise ValueError(f"none of {listed(arms)} lies within at_least and at_most")
+    return allowed
+
+
+def _unknown(names: dict[str, str]) -> str:
+    return (
+        f"no decision was made for {', '.join(f'{name} {each}' for name, each in names.items())}; "
+        "pass --skip-unknown to leave such rows out, or --history to learn from them"
+    )
+
+
+@contextmanager
+def _naming(rows: Rows, group: list[int]) -> Iterator[None]:
+    try:
+        yield
+    except StoreError:
+        raise
+    except RowError as error:
+        raise rows.error(group[error.row], error.cause) from None
+    except (TypeError, ValueError) as error:
+        raise rows.error(group[0], error) from None

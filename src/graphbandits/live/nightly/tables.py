@@ -1,0 +1,74 @@
+"""What a store has learnt, as tables over its series."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import pandas as pd
+
+from graphbandits.core.validate import listed
+from graphbandits.graphs.arms import Arm
+from graphbandits.live.agent import Agent
+from graphbandits.live.entries import parts_of
+from graphbandits.live.nightly.shop import Shop
+
+
+def _stacked(shop: Shop, names: list[str], table_of: Callable[[Agent], Any]) -> pd.DataFrame:
+    tables = []
+    for name in names:
+        table, label = table_of(shop.series(name)), shop.label(name)
+        rest = table.drop(columns=list(label), errors="ignore")
+        tables.append(pd.concat([pd.DataFrame(label, index=table.index), rest], axis=1))
+    stacked: pd.DataFrame = pd.concat(tables, ignore_index=True)
+    stacked.attrs = table.attrs
+    return stacked
+
+
+def overview(shop: Shop, names: list[str]) -> pd.DataFrame:
+    def row(agent: Agent) -> pd.DataFrame:
+        estimates, counts = agent.estimates(), agent.counts
+        best = estimates.loc[estimates.best, ["arm", "estimate", "low", "high"]].to_dict("records")
+        shown = ("decisions", "pending", "outcomes", "cancelled", "expired")
+        blank = dict.fromkeys(("arm", "estimate", "low", "high"))
+        table = pd.DataFrame([{name: counts[name] for name in shown} | (best or [blank])[0]])  # type: ignore[operator]
+        table = table.astype(dict.fromkeys(("estimate", "low", "high"), float) | {"arm": object})
+        return table.rename(columns={"arm": "best"})
+
+    return _stacked(shop, names, row)
+
+
+def whole_log(shop: Shop, names: list[str]) -> pd.DataFrame:
+    def log(agent: Agent) -> pd.DataFrame:
+        table, key = agent.log(), shop.layout.key
+        if not key:
+            return table
+        keys = [
+            parts_of(each) if len(key) > 1 and isinstance(each, str) else (each,)
+            for each in table.key
+        ]
+        fitting = [
+            each
+            if isinstance(each, tuple) and len(each) == len(key)
+            else (each,) + (None,) * (len(key) - 1)
+            for each in keys
+        ]
+        rest = table.drop(columns=["key", *key], errors="ignore")
+        return pd.concat([pd.DataFrame(fitting, columns=list(key)), rest], axis=1)
+
+    return _stacked(shop, names, log)
+
+
+def evaluations(
+    shop: Shop, names: list[str], arms: Sequence[str] | None, **options: Any
+) -> pd.DataFrame:
+    def evaluate(agent: Agent) -> pd.DataFrame:
+        policies = arms and [_arm_named(text, agent.graph.arms) for text in arms]
+        return agent.evaluate(policies, **options)
+
+    return _stacked(shop, names, evaluate)
+
+
+def _arm_named(text: str, arms: Sequence[Arm]) -> Arm:
+    for arm in arms:
+        if str(arm).removesuffix(".0").casefold() == text.removesuffix(".0").casefold():
+            return arm
+    raise ValueError(f"unknown arm {text!r}; the arms are {listed(arms)}")

@@ -1,0 +1,136 @@
+import gzip
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import graphbandits as gb
+from graphbandits.cli.main import main
+
+NEW = "new shop.db stock --levels 0:60 --price 5 --cost 3 --by store,product --date date --seed 0"
+TOMORROW = "date,store,product\n2024-03-14,north,=bun\n2024-03-14,north,loaf\n2024-03-14,7,loaf\n"
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+
+    def run(command, fails=False, **files):
+        for name, text in files.items():
+            (tmp_path / f"{name}.csv").write_text(text)
+        status, printed = main(["agent", *command.split()]), capsys.readouterr()
+        assert status == 2 * fails, printed.err
+        run.remarks = printed.err
+        return (
+            printed.err
+            if fails
+            else json.loads(printed.out)
+            if "--json" in command
+            else printed.out
+        )
+
+    return run
+
+
+def test_a_shop_run_from_files(run):
+    run(NEW)
+    rng, means = np.random.default_rng(0), {"bun": 40, "loaf": 12}
+    days = pd.date_range("2024-01-13", periods=60)
+    past = pd.DataFrame(
+        [(d, "north", p) for d in days for p in means], columns=["date", "store", "product"]
+    )
+    past["stocked"] = rng.integers(5, 70, len(past))
+    past["sold"] = np.minimum(past.stocked, rng.poisson(past["product"].map(means)))
+    past.sample(frac=1, random_state=0).to_csv("past.csv", index=False)
+    for new in (120, 0):
+        assert run("update shop.db past.csv --history --column played=stocked --json")["new"] == new
+    rows = "date,store,product\n2024-03-14,north,loaf\n2024-03-14,north,bun\n"
+    run("choose shop.db rows.csv --out orders.csv", rows=rows)
+    orders = pd.read_csv("orders.csv")
+    assert orders.level.tolist() == pytest.approx([11, 38], abs=5)
+    assert run("choose shop.db rows.csv --json") == orders.to_dict("records")
+    till = "Till export\nDatum;Store;Product;Menge\n14.03.2024;north;bun;30,0\n14.03.2024;north;loaf;5\n"
+    command = "update shop.db till.csv --column date=Datum --column sold=Menge"
+    assert run(command, till=till) == "Rows: 2 new.\n"
+    assert run(command) == "Rows: 0 new, 2 known already.\n"
+    assert [each["outcomes"] for each in run("show shop.db --json")["series"]] == [61, 61]
+    assert "observations" in run("show shop.db --series north,bun --export log.parquet")
+    assert pd.read_parquet("log.parquet").sold.tolist()[-1] == 30
+    (found,) = run("evaluate shop.db --series north,loaf --arms 5 --json")["policies"]
+    assert found["low"] < found["estimate"] == pytest.approx(10, abs=0.5)
+    assert gb.Agent.open("shop.db", series=("north", "loaf")).find("2024-03-14").id == 61
+
+
+@pytest.mark.parametrize(
+    ("last_row", "cause"),
+    [
+        ("2024-03-14,7,loaf,999", "till.csv: line 3: sold is 999"),
+        ("2024-03-14,7,loaf,", "line 3: the outcome of a stock decision is sold="),
+        ("2024-03-14,7,loaf,many", "line 3"),
+        ("2024-03-15,7,loaf,0", "line 3: no decision was made for store 7, product loaf"),
+        ("2024-03-14,north,loaf,0", "line 3: line 2 is for the same decision"),
+    ],
+)
+def test_a_file_is_taken_whole_or_not_at_all(run, last_row, cause):
+    run(NEW)
+    run("choose shop.db rows.csv", rows=TOMORROW)
+    till = f"date,store,product,sold\n2024-03-14,north,loaf,0\n{last_row}\n"
+    assert cause in run("update shop.db till.csv", fails=True, till=till)
+    assert [each["pending"] for each in run("show shop.db --json")["series"]] == [1, 1, 1]
+
+
+def test_closed_shops_short_deliveries_limits_and_missing_rows(run):
+    run(NEW)
+    rows = "date,store,product,at_least,at_most\n"
+    rows += "".join(f"2024-03-14,north,{name},40,41\n" for name in ("=bun", "loaf", "cake"))
+    printed = run("choose shop.db rows.csv", rows=rows)
+    assert printed.splitlines()[1] in {f"north,'=bun,'2024-03-14,1,{level}" for level in (40, 41)}
+    till = "date,store,product,sold,played,cancelled\n2024-03-14,north,=bun,33.5,33.5,\n"
+    till += "2024-03-14,north,loaf,,,yes\n2024-03-14,south,loaf,3,,no\n"
+    counts = run("update shop.db till.csv --skip-unknown --json", till=till)
+    assert counts == {"new": 1, "repeated": 0, "cancelled": 1, "unknown": 1}
+    assert "1 decisions with the same date as these rows still have no outcome" in run.remarks
+    run("show shop.db --export log.csv.gz")
+    with gzip.open("log.csv.gz", "rt") as file:
+        assert pd.read_csv(file).status.tolist() == ["reported", "cancelled", "pending"]
+
+
+@pytest.mark.parametrize(
+    ("problem", "terms", "outcome"),
+    [
+        ("bid --bids 1:5 --value worth --shown never", "worth=4.5", "won=yes"),
+        ("reserve --reserves 0,5", "", "bids=9 second_bid=7"),
+        ("price --prices 1.5,2.5", "", "bought=0"),
+        ("timeout --limits 1,5 --penalty 9", "", "elapsed=0.5 finished=ok"),
+        ("approve --gain 1 --loss 2", "", "played=yes good=no"),
+        ("dose --doses small,large", "", "response=Right"),
+    ],
+)
+def test_one_call_for_each_decision(run, problem, terms, outcome):
+    run(f"new a.db {problem}")
+    assert [run(f"choose a.db {terms} --json")[0]["id"] for _ in range(2)] == [1, 2]
+    assert run(f"update a.db id=2 {outcome}") == "Rows: 1 new.\n"
+    assert run("show a.db --json")["series"][0]["pending"] == 1
+    assert "method" in run("evaluate a.db")
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        (NEW, "shop.db exists already"),
+        ("show rows.csv", "rows.csv is not a graphbandits store"),
+        ("show other.db", "other.db: there is no such file"),
+        ("show shop.db --series north,cake", "there is no series north,cake"),
+        ("choose shop.db rows.csv --out rows.csv", "would overwrite rows.csv"),
+        ("choose shop.db date=2024-03-14", "give a file, or store=… product=…"),
+        ("choose shop.db date=01/02/2024 store=a product=b", "day or the month"),
+        ("choose shop.db rows.csv --column colour=x", "'colour' is not among the columns"),
+        ("update shop.db rows.csv", "no column is named 'sold'"),
+        ("evaluate shop.db --arms 99", "unknown arm '99'"),
+        ("new b.db stock --levels 0:9 --price 5 --cost 3 --features sold", "meaning of its own"),
+    ],
+)
+def test_mistakes(run, command, cause):
+    run(NEW, rows=TOMORROW)
+    assert cause in run(command, fails=True)
