@@ -64,6 +64,24 @@ def test_a_bad_arm_that_comes_back_does_not_take_over(learner):
     assert np.mean([each.arm == 2 for each in play(agent, [losses] * 300)]) < 0.2
 
 
+def test_auto_learns_the_best_allowed_arm_and_sees_no_adversary_in_a_mask():
+    agent, rng = gb.Agent(FULL, seed=0), np.random.default_rng(0)
+    table = rng.random((1000, 6)) < [0.1, 0.7, 0.2, 0.4, 0.8, 0.9]
+    agent.learn([5] * 1000, losses=table)
+    for losses in table:
+        answer(agent, decision := agent.choose(available=ALLOWED), losses)
+    assert (decision.arm, agent.choose().arm) == (3, 0)
+    assert "adversary" not in agent.explain()
+
+
+@pytest.mark.parametrize("learner", [gb.Auto(), gb.KaplanMeier(), gb.GradientRule()], ids=str)
+def test_a_limit_on_stock(learner):
+    agent = gb.Agent(gb.problems.Stock(range(41), price=5, cost=3), learner, seed=0)
+    agent.learn([40] * 200, sold=np.random.default_rng(0).integers(28, 33, 200))
+    assert set(agent.choose_many(20, available=range(5, 21)).arms) == {20}
+    assert abs(np.median(agent.choose_many(20).arms) - 30) <= 3
+
+
 def test_a_learner_that_ignores_the_mask_gets_nothing_forbidden_through():
     spy = Spy([], [])
     agent = gb.Agent(GRAPH, spy, seed=0)
@@ -114,6 +132,7 @@ def sell(agent, customers, rng):
     return prices
 
 
+@pytest.mark.filterwarnings("ignore:.*could not be told")  # A retired price tells a bandit nothing.
 @pytest.mark.parametrize("learner", [gb.Auto(), gb.Exp3(), gb.TsallisINF(), gb.Thompson()], ids=str)
 def test_a_new_price_neither_starves_nor_floods(learner):
     rng, problem = np.random.default_rng(0), gb.problems.Price([2.99, 8.99, 9.99, 15.99])
@@ -125,7 +144,6 @@ def test_a_new_price_neither_starves_nor_floods(learner):
     after = agent.estimates().set_index("arm")
     assert after.index.tolist() == [2.99, 8.99, 9.49, 9.99]
     assert after.estimate[8.99] == pytest.approx(before.estimate[8.99])
-    agent._has_warned = True  # The retired price tells a bandit nothing.
     agent.update(pending, bought=False)
     shares = Counter(sell(agent, 3000, rng))
     assert 0.03 < shares[9.49] / 3000 < 0.85

@@ -50,7 +50,8 @@ def test_a_shop_run_from_files(run):
     orders = pd.read_csv("orders.csv")
     assert orders.level.tolist() == pytest.approx([11, 38], abs=5)
     assert run("choose shop.db rows.csv --json") == orders.to_dict("records")
-    till = "Till export\nDatum;Store;Product;Menge\n14.03.2024;north;bun;30,0\n14.03.2024;north;loaf;5\n"
+    till = "Till export\nDatum;Store;Product;Menge\n"
+    till += "14.03.2024;north;bun;30,0\n14.03.2024;north;loaf;5\n"
     command = "update shop.db till.csv --column date=Datum --column sold=Menge"
     assert run(command, till=till) == "Rows: 2 new.\n"
     assert run(command) == "Rows: 0 new, 2 known already.\n"
@@ -85,12 +86,12 @@ def test_closed_shops_short_deliveries_limits_and_missing_rows(run):
     rows = "date,store,product,at_least,at_most\n"
     rows += "".join(f"2024-03-14,north,{name},40,41\n" for name in ("=bun", "loaf", "cake"))
     printed = run("choose shop.db rows.csv", rows=rows)
-    assert printed.splitlines()[1] in {f"north,'=bun,'2024-03-14,1,{level}" for level in (40, 41)}
+    assert printed.splitlines()[1] in {f"north,'=bun,2024-03-14,1,{level}" for level in (40, 41)}
     till = "date,store,product,sold,played,cancelled\n2024-03-14,north,=bun,33.5,33.5,\n"
     till += "2024-03-14,north,loaf,,,yes\n2024-03-14,south,loaf,3,,no\n"
     counts = run("update shop.db till.csv --skip-unknown --json", till=till)
     assert counts == {"new": 1, "repeated": 0, "cancelled": 1, "unknown": 1}
-    assert "1 decisions with the same date as these rows still have no outcome" in run.remarks
+    assert "with the same date as these rows that still have no outcome: 1." in run.remarks
     run("show shop.db --export log.csv.gz")
     with gzip.open("log.csv.gz", "rt") as file:
         assert pd.read_csv(file).status.tolist() == ["reported", "cancelled", "pending"]

@@ -224,7 +224,7 @@ def _evaluate(shop: "Shop", options: argparse.Namespace) -> None:
     given = {name: getattr(options, name) for name in ("method", "confidence", "last")}
     table = evaluations(shop, shop.names(options.series), options.arms, **given)
     facts = {
-        "unit": f"Mean {table.attrs['unit']} of a decision, with {options.confidence:.0%} intervals."
+        "unit": f"Mean {table.attrs['unit']} a round, with {options.confidence:.0%} intervals."
     }
     _print(
         {"unit": table.attrs["unit"]} if options.json else facts, {"policies": table}, options.json

@@ -1,5 +1,6 @@
 """An agent's log as a table."""
 
+import datetime
 import json
 import math
 import os
@@ -76,7 +77,7 @@ def _cells(column: "pd.Series[Any]") -> Any:
         return column
     cells = [None if np.isscalar(cell) and cell != cell else cell for cell in column]
     kinds = set(map(type, cells)) - {type(None)}
-    if kinds <= {int, float} or kinds in ({bool}, {str}):
+    if kinds <= {int, float} or kinds in ({bool}, {str}, {datetime.date}, {datetime.datetime}):
         return cells
     return [cell if cell is None or isinstance(cell, str) else _text(cell) for cell in cells]
 

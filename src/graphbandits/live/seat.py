@@ -158,7 +158,7 @@ class Seat:
     def update_specially(
         self, t: int, place: int, report: Report, amount: float, mode: int, awake: Bools | None
     ) -> None:
-        """For an arm that was not chosen freely. `awake` marks the arms that could have been observed."""
+        """For an arm that was not chosen freely. `awake` marks those that could be observed."""
         if awake is not None:
             asleep = np.flatnonzero(~awake)
             self.desk.asleep[: len(asleep)], self.desk.asleep_count[0] = asleep, len(asleep)

@@ -33,6 +33,7 @@ def choice_row(choice: Choice, chances: Floats | None) -> tuple[Any, ...]:
     number, played, probability, asked = choice
     domain = asked.domain
     facts = {"arm": domain.action(choice), "position": played}
+    is_short = asked is domain.bare and type(facts["arm"]) is int  # Which spares the encoder.
     if asked.context is not None:
         facts["context"] = asked.context
     if asked.allowed is not None:
@@ -45,7 +46,7 @@ def choice_row(choice: Choice, chances: Floats | None) -> tuple[Any, ...]:
         CHOICES[asked.is_history],
         number,
         asked.key,
-        to_text(encoded(facts)),
+        f'{{"arm":{facts["arm"]},"position":{played}}}' if is_short else to_text(encoded(facts)),
         None if math.isnan(probability) else probability,
         None if asked.row is None else asked.row.astype("<f8").tobytes(),
         None if chances is None else chances.astype("<f4").tobytes(),

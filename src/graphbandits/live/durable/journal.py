@@ -22,7 +22,8 @@ from graphbandits.live.run import NOT_SHELVED, AgentWarning
 
 _PAGE = 2_000
 # A snapshot is due once replaying the log since the last would take this many times as long.
-_WORK_PER_SNAPSHOT, _LEAST_WORK = 5, 0.005
+_WORK_PER_SNAPSHOT, _LEAST_WORK = 10, 0.05
+_OPENINGS = 10  # Replaying counts this many times, since every fresh process would do it again.
 
 _NEWER = f"SELECT {COLUMNS} FROM events WHERE series = ? AND step > ? ORDER BY step LIMIT {_PAGE}"
 _BY_DECISION = f"SELECT {COLUMNS} FROM events INDEXED BY by_decision WHERE series = ? AND decision"
@@ -174,7 +175,7 @@ class Journal(Ledger):
             self._remark = f"{self.store.name}{which}: {cause}, so it was rebuilt from the log"
         start = time.perf_counter()
         self._catch_up()
-        self._work = time.perf_counter() - start
+        self._work = _OPENINGS * (time.perf_counter() - start)
 
     def _start(self, step: int, content: bytes | None) -> None:
         self._step, self._era_steps, self._domains = step, [0], [self.first_domain]

@@ -1,5 +1,6 @@
 """The columns that a store expects of its files, and their cells as plain values."""
 
+import datetime
 import math
 import re
 from collections.abc import Mapping, Sequence
@@ -85,7 +86,8 @@ class Rows:
     def labels(self, name: str) -> list[Any]:
         if name == self._layout.date:
             moments = self.table.dates(self._header(name)).tolist()
-            return [each.isoformat().removesuffix("T00:00:00") for each in moments]
+            are_days = all(each.time() == datetime.time() for each in moments)
+            return [each.date() if are_days else each for each in moments]
         codes, labels = self.table.labels(self._header(name))
         return [labels[code] for code in codes.tolist()]
 

@@ -35,8 +35,8 @@ def create(
     reserved = {"id", "played", "cancelled", *_LIMITS, *problem.outcome_names}
     if taken := reserved & {*layout.by, *layout.key, *names, *layout.terms.values()}:
         raise ValueError(
-            f"the name {listed(sorted(taken))} has a meaning of its own; call that column something "
-            "else here, and match it to your files with --column NAME=HEADER"
+            f"the name {listed(sorted(taken))} has a meaning of its own; rename that column "
+            "here, and match it to your files with --column NAME=HEADER"
         )
     most = whole_number("--max-pending", max_pending)
     remarks = {"layout": asdict(layout)}
@@ -123,7 +123,7 @@ class Shop:
         is_by_id = not layout.key or "id" in {*source.cells, *source.headers}
         naming = [*layout.by, *(["id"] if is_by_id else layout.key)]
         rows = self._read(source, naming, ["played", "cancelled", *self._outcome_columns()])
-        names = rows.numbers("id") if is_by_id else rows.names(layout.key)
+        names: list[Any] = rows.numbers("id") if is_by_id else rows.names(layout.key)
         outcomes, is_cancelled = self._outcomes(rows), rows.optional("cancelled")
         left_waiting = 0
         with self.store.transaction():
@@ -152,9 +152,9 @@ class Shop:
                 left_waiting = self._unanswered(set(names))
         if left_waiting:
             self.remarks.append(
-                f"{left_waiting:,} decisions with the same {' and '.join(layout.key)} as these rows "
-                "still have no outcome. If the file leaves out whatever came to nothing, add those "
-                "rows, or the agent will learn from the good days alone."
+                f"Decisions with the same {' and '.join(layout.key)} as these rows that still have "
+                f"no outcome: {left_waiting:,}. If the file leaves out whatever came to nothing, "
+                "add those rows, or the agent will learn from the good days alone."
             )
         return counts
 
@@ -209,8 +209,8 @@ class Shop:
         names = self._outcome_columns()
         if not rows.has(names[0]) and rows.is_file:
             raise ValueError(
-                f"{rows.table.path}: no column is named {names[0]!r}; say which it is with --column "
-                f"{names[0]}=HEADER; the columns are {listed(rows.table.names, 60)}"
+                f"{rows.table.path}: no column is named {names[0]!r}; say which it is with "
+                f"--column {names[0]}=HEADER; the columns are {listed(rows.table.names, 60)}"
             )
         columns = {name: rows.optional(name, is_text=name == "response") for name in names}
         arms = self._domain.labels.all

@@ -28,8 +28,8 @@ def overview(shop: Shop, names: list[str]) -> pd.DataFrame:
         estimates, counts = agent.estimates(), agent.counts
         best = estimates.loc[estimates.best, ["arm", "estimate", "low", "high"]].to_dict("records")
         shown = ("decisions", "pending", "outcomes", "cancelled", "expired")
-        blank = dict.fromkeys(("arm", "estimate", "low", "high"))
-        table = pd.DataFrame([{name: counts[name] for name in shown} | (best or [blank])[0]])  # type: ignore[operator]
+        blank: dict[Any, Any] = dict.fromkeys(("arm", "estimate", "low", "high"))
+        table = pd.DataFrame([{name: counts[name] for name in shown} | (best or [blank])[0]])
         table = table.astype(dict.fromkeys(("estimate", "low", "high"), float) | {"arm": object})
         return table.rename(columns={"arm": "best"})
 
@@ -52,7 +52,10 @@ def whole_log(shop: Shop, names: list[str]) -> pd.DataFrame:
             for each in keys
         ]
         rest = table.drop(columns=["key", *key], errors="ignore")
-        return pd.concat([pd.DataFrame(fitting, columns=list(key)), rest], axis=1)
+        named = pd.DataFrame(fitting, columns=list(key))
+        if shop.layout.date in key and shop.layout.date in table:
+            named[shop.layout.date] = table[shop.layout.date]  # As a feature it is not text.
+        return pd.concat([named, rest], axis=1)
 
     return _stacked(shop, names, log)
 

@@ -87,7 +87,8 @@ def observed_with(graph: Graph, distributions: Any) -> Floats:
     matrix = graph.to_matrix()
     if graph.weights != "probability":
         matrix.data[:] = 1.0
-    return np.asarray(np.minimum(np.asarray(distributions, np.float64) @ matrix, 1.0))
+    chances = np.asarray(np.asarray(distributions, np.float64) @ matrix)
+    return np.minimum(chances, 1.0, out=chances)
 
 
 def rounds_from(domain: Domain, entries: Iterable[Entry]) -> Rounds:
