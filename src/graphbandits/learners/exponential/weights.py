@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from graphbandits.core.arrays import Bools, Floats, cell, zeros
+from graphbandits.core.arrays import Bools, Floats, Indices, cell, zeros
 from graphbandits.core.compile import large_kernel
 from graphbandits.core.exp import exp
 from graphbandits.core.protocol import Feedback, Turn
@@ -62,22 +62,30 @@ class ExpWeights(NamedTuple):
         if len(turn.chances):
             _mixture(self.tree.nodes, self.tree.total(), mixing, exploring, turn.chances)
         if turn.available.is_on():
-            self.base[0] = _exponentials(self.estimates, self.rate[0], self.tree.nodes)
-            self.tree.rebuild()
+            self.refresh()
 
     def play(self, turn: Turn, mixing: float) -> int:
         """Draw from the weights mixed with uniform play, and report the arm's probability."""
-        arms, uniform = len(self.estimates), self.estimates[:0]
-        mixing = self.restrict(turn, mixing, uniform)
+        arms, is_live = len(self.estimates), len(turn.available.allowed) > 0
+        if is_live:
+            mixing = self.restrict(turn, mixing, self.estimates[:0])
         explores = mixing > 0.0 and turn.rng.uniform() < mixing
         arm = turn.rng.below(arms) if explores else self.draw(turn.rng)
         turn.report((1.0 - mixing) * self.probability(arm) + mixing / arms)
-        self.conclude(turn, mixing, uniform)
+        if is_live:
+            self.conclude(turn, mixing, self.estimates[:0])
         return arm
 
     def keep_pace(self, feedback: Feedback, origin: float) -> None:
-        for arm in feedback.asleep:
-            self.add(arm, feedback.usual_loss - origin)
+        """Charge the arms that could not be observed."""
+        if not feedback.was_free:
+            _charge(self.estimates, feedback.asleep, feedback.usual_loss - origin)
+            if self.incremental:
+                self.refresh()
+
+    def refresh(self) -> None:
+        self.base[0] = _exponentials(self.estimates, self.rate[0], self.tree.nodes)
+        self.tree.rebuild()
 
     def probability(self, arm: int) -> float:
         return float(self.tree.nodes[arm]) / self.tree.total()
@@ -109,6 +117,12 @@ def _exponentials(estimates: Floats, rate: float, out: Floats) -> float:
     for arm in range(len(estimates)):
         out[arm] = exp(rate * (base - estimates[arm]))
     return base
+
+
+@large_kernel
+def _charge(estimates: Floats, arms: Indices, loss: float) -> None:
+    for arm in arms:
+        estimates[arm] += loss
 
 
 @large_kernel
