@@ -1,0 +1,126 @@
+"""What `Auto` does for `Influence`: follow who reacts, and search widely if that tells nothing."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from graphbandits.core.arrays import Bools, Ints, zeros
+from graphbandits.core.protocol import Feedback, Turn
+from graphbandits.learners.base import Setting
+from graphbandits.learners.influence.mutuality import Mutuality, new_mutuality
+from graphbandits.learners.influence.ranking import Order, Ranking, new_order, new_ranking
+from graphbandits.learners.influence.reach import Reach, new_reach
+
+_LEAST_TRIED = 30
+_CURIOSITY = 0.45
+_CYCLE = 6
+_LEAST_HITS = 2
+_REPLAY_EVERY = 5  # Replays tell how often a node reaches the same node again.
+_TRIED, _ROUNDS = range(2)
+"""Places in `ScoutState.counts`. It plans for the horizon, or for twice the rounds so far."""
+
+
+class ScoutState(NamedTuple):
+    order: Order
+    """The nodes tried come first."""
+    reach: Reach
+    indices: Ranking
+    """The tried nodes, by a hopeful estimate of their reach."""
+    by_random: Ranking
+    by_all: Ranking
+    """The untried nodes, by their reactions to random nodes, and to any node's first try."""
+    mutuality: Mutuality
+    was_random: Bools
+    counts: Ints
+
+    def tried(self) -> int:
+        return int(self.counts[_TRIED])
+
+    def choose(self, turn: Turn) -> int:
+        if turn.t > self.counts[_ROUNDS]:
+            self.counts[_ROUNDS] = 2 * turn.t
+            for node in self.order.nodes[: self.tried()]:
+                self.rank(node)
+        best = self.indices.best()
+        has_answer = self.indices.scores[best] > -math.inf
+        if self.tried() == len(self.order.nodes):
+            return best if has_answer else turn.rng.below(self.tried())
+        if has_answer and (turn.t % _REPLAY_EVERY == 0 or self.tried() >= self.allowance(best)):
+            return best
+        return self.try_another(turn)
+
+    def allowance(self, best: int) -> float:
+        """How many nodes it may have tried by now."""
+        rounds = self.counts[_ROUNDS]
+        # A node as good as the best so far reacts once in this many random rounds.
+        wait = len(self.order.nodes) / max(self.reach.means[best], 1.0)
+        enough = _LEAST_TRIED + _CURIOSITY * wait * math.log(rounds)
+        return float(min(enough, rounds / 3) if self.mutuality.holds() else rounds / 3)
+
+    def try_another(self, turn: Turn) -> int:
+        """Each cycle has the top of `by_random` and that of `by_all`. The rest are random."""
+        tried = self.tried()
+        way = tried % _CYCLE
+        rumours = self.by_random if way == 1 else self.by_all
+        node = rumours.best()
+        if way not in (1, 3) or rumours.scores[node] < _LEAST_HITS:
+            node = self.order.draw(tried, len(self.order.nodes), turn.rng)
+            self.was_random[node] = True
+        self.order.put(node, tried)
+        self.counts[_TRIED] += 1
+        self.by_random.set(node, -math.inf)
+        self.by_all.set(node, -math.inf)
+        return node
+
+    def update(self, feedback: Feedback) -> None:
+        node, reached = feedback.played, feedback.arms[1:]
+        self.reach.add(feedback)
+        self.rank(node)
+        self.mutuality.add(node, self.reach.plays[node], reached, feedback.rng)
+        if self.reach.plays[node] > 1:
+            return
+        for other in reached:
+            if self.order.places[other] >= self.tried():
+                self.by_all.set(other, max(self.by_all.scores[other], 0.0) + 1.0)
+                if self.was_random[node]:
+                    self.by_random.set(other, max(self.by_random.scores[other], 0.0) + 1.0)
+
+    def rank(self, node: int) -> None:
+        reach, plays = self.reach, self.reach.plays[node]
+        if plays:
+            # Independent reactions have a variance of at most their mean, which is the first guess.
+            variance = (reach.means[node] + 1.0 + reach.squares[node]) / plays
+            share = self.counts[_ROUNDS] / math.sqrt(self.tried())
+            doubt = max(math.log(share / plays), 0.5) / plays
+            self.indices.set(node, reach.means[node] + math.sqrt(2.0 * variance * doubt))
+
+
+def new_scout_state(setting: Setting) -> ScoutState:
+    nodes, counts = setting.arms, zeros(2, np.int64)
+    counts[_ROUNDS] = setting.horizon or 0
+    return ScoutState(
+        new_order(nodes),
+        new_reach(nodes),
+        new_ranking(nodes),
+        new_ranking(nodes),
+        new_ranking(nodes),
+        new_mutuality(nodes),
+        zeros(nodes, np.bool_),
+        counts,
+    )
+
+
+def scout_explanation(state: ScoutState, setting: Setting) -> str:
+    if not state.reach.plays.any():
+        return "No outcome has come yet, so it tries nodes at random."
+    best = int(state.reach.plays.argmax())
+    plan = (
+        "Nodes that react also reach those who reached them, so it tries the nodes that react most."
+        if state.mutuality.holds()
+        else "It has not seen influence go both ways, so it also tries nodes that never react."
+    )
+    return (
+        f"{plan} It has tried {state.tried():,} of {setting.arms:,}. It has played "
+        f"{setting.graph.labels[best]!r} most, whose mean reach is {state.reach.means[best]:,.1f}."
+    )
