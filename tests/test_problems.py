@@ -50,7 +50,7 @@ def test_feedback_by_enumeration_in_the_simulator_and_live(case):
             losses = [(best - case.payoff(each, capped)) / (best - worst) for each in arms]
             assert feedback.losses == pytest.approx(losses, abs=1e-9)
             assert ((feedback.losses >= 0) & (feedback.losses <= 1)).all()
-    assert np.array_equal(*([f[-4:] for f in spy.feedback] for spy in (live, simulated)), True)
+    assert np.array_equal(*([f[-7:-3] for f in spy.feedback] for spy in (live, simulated)), True)
 
 
 @each_case

@@ -55,6 +55,6 @@ def packed(cells: Floats, places: Ints) -> tuple[Floats, Ints]:
     """Just the records at these places, and their new places."""
     sizes = cells[places + SIZE].astype(np.int64)
     starts = np.cumsum(sizes) - sizes
-    if sizes.sum() > 200 * len(sizes):
+    if sizes.sum() > 200 * len(sizes):  # An index for each number would double the memory.
         return np.concatenate([cells[at : at + size] for at, size in zip(places, sizes)]), starts
     return cells[np.repeat(places - starts, sizes) + np.arange(sizes.sum())], starts

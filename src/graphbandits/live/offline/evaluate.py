@@ -1,7 +1,5 @@
 from collections.abc import Sequence
-from typing import Any
-
-import pandas as pd
+from typing import TYPE_CHECKING, Any
 
 from graphbandits.core.contexts import Features
 from graphbandits.core.validate import number, one_of
@@ -9,11 +7,13 @@ from graphbandits.graphs.base import FeedbackGraph
 from graphbandits.learners.baselines.uniform import Uniform
 from graphbandits.live.domain import Domain
 from graphbandits.live.offline.methods import METHODS, Finding, Study
-from graphbandits.live.offline.own_log import rounds_in
 from graphbandits.live.offline.policies import policies_for
 from graphbandits.live.offline.rounds import Rounds
 from graphbandits.live.outcomes import Units
 from graphbandits.problems.base import Problem
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def evaluate(
@@ -27,7 +27,7 @@ def evaluate(
     features: Sequence[str] | None = None,
     loss_range: tuple[float, float] | None = None,
     reward_range: tuple[float, float] | None = None,
-) -> pd.DataFrame:
+) -> "pd.DataFrame":
     """What a policy would have earned in a round, from a log of your own decisions.
 
     The intervals hold however the logger adapted, and at every length of the log at once. Where
@@ -51,6 +51,8 @@ def evaluate(
     >>> gb.evaluate(log, gb.problems.Stock([10, 20], price=5, cost=3), 10).estimate.item()
     20.0
     """
+    from graphbandits.live.offline.own_log import rounds_in
+
     if isinstance(graph_or_problem, Problem) and (loss_range or reward_range):
         raise ValueError("a problem knows its own range: leave out the range")
     units = Units(loss_range, reward_range, assume_unit=False, clip=False)
@@ -61,7 +63,9 @@ def evaluate(
 
 def evaluated(
     rounds: Rounds, policy: Any, method: str | Sequence[str] | None, confidence: float
-) -> pd.DataFrame:
+) -> "pd.DataFrame":
+    import pandas as pd
+
     if rounds.domain.setting.parts:
         raise ValueError("policies can be evaluated only where an action is one arm")
     miss = 1 - number("confidence", confidence, 0.5, 1 - 1e-12)
