@@ -88,7 +88,8 @@ def observed_with(graph: Graph, distributions: Any) -> Floats:
     if graph.weights != "probability":
         matrix.data[:] = 1.0
     chances = np.asarray(np.asarray(distributions, np.float64) @ matrix)
-    return np.minimum(chances, 1.0, out=chances)
+    chances[chances > 1] = 1.0
+    return chances
 
 
 def rounds_from(domain: Domain, entries: Iterable[Entry]) -> Rounds:
