@@ -180,6 +180,15 @@ def test_estimates_are_in_the_users_units_and_change_nothing(make):
     assert agent.estimates().set_index("arm").equals(table)
 
 
+def test_estimates_leave_out_arms_that_come_without_a_loss(make):
+    agent = make(gb.problems.Influence(3), gb.Fixed(1))
+    decision = agent.choose()
+    for _ in range(2):
+        agent.update(decision, reached=[1, 2])
+    estimates = agent.estimates()
+    assert (estimates.observations.tolist(), estimates.estimate[1]) == ([0, 1, 0], 2)
+
+
 def test_an_outcome_is_safe_from_later_changes_by_the_user():
     agent, bids = gb.Agent(gb.problems.Reserve([0, 5]), gb.Fixed(0)), [7, 6]
     agent.update(agent.choose(), bids=bids)

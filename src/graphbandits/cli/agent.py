@@ -240,7 +240,7 @@ def _print(facts: dict[str, str], tables: dict[str, "pd.DataFrame"], as_json: bo
         print(json.dumps(facts | records, indent=2))
         return
     texts = [
-        table.to_string(index=False, na_rep="", float_format="{:,.4g}".format)
+        table.to_string(index=False, na_rep="", float_format="{:,.5g}".format)
         for table in tables.values()
         if len(table)
     ]

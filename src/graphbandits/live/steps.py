@@ -48,7 +48,7 @@ class Bench(NamedTuple):
 
 
 def new_bench(arms: int, depth: int, scale: Scale, sides: bool, weights: str | None) -> Bench:
-    room = max(arms, 8 * BATCH)
+    room = arms + 8 * BATCH
     control = zeros(4, np.int64)
     control[ROW_COUNT], control[MODE] = 1, ALL
     ids, places, ends = (zeros(BATCH, np.int64) for _ in range(3))
@@ -110,7 +110,9 @@ def update_rows(bench: Bench, shelf: Shelf, desk: Desk, tally: Tally) -> int:
         if mode & TALLY:
             for n in range(start, stop):
                 signal = bench.weights[n] if bench.are_signals and bench.weights[n] < 1.0 else 1.0
-                if signal > 0.0:
+                # A problem may list arms that have no loss, and the first arm once more.
+                is_new = n == start or bench.arms[n] != bench.arms[start]
+                if signal > 0.0 and is_new and bench.values[n] == bench.values[n]:
                     tally.add(bench.arms[n], bench.loss(bench.values[n] / signal), signal * signal)
             tally.overall[ARE_REWARDS] = bench.control[REWARDS]
             if own == own:

@@ -73,7 +73,7 @@ def estimates_table(tally: Tally, domain: "Domain") -> "pd.DataFrame":
     value, reach = np.where(seen, value, math.nan), reach / scale.factor
     low, high = value - reach, value + reach
     if domain.problem:
-        value, low, high = -value, -high, -low
+        value, low, high = 0.0 - value, -high, -low
     elif bounds:
         low, high = np.clip([low, high], *bounds)
     table = pd.DataFrame(
