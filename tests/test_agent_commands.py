@@ -67,7 +67,7 @@ def test_a_shop_run_from_files(run):
     ("last_row", "cause"),
     [
         ("2024-03-14,7,loaf,999", "till.csv: line 3: sold is 999"),
-        ("2024-03-14,7,loaf,", "line 3: the outcome of a stock decision is sold="),
+        ("2024-03-14,7,loaf,", "is sold=…, and that cell is empty"),
         ("2024-03-14,7,loaf,many", "line 3"),
         ("2024-03-15,7,loaf,0", "line 3: no decision was made for store 7, product loaf"),
         ("2024-03-14,north,loaf,0", "line 3: line 2 is for the same decision"),

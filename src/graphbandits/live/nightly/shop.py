@@ -267,6 +267,7 @@ def _naming(rows: Rows, group: list[int]) -> Iterator[None]:
     except StoreError:
         raise
     except RowError as error:
-        raise rows.error(group[error.row], error.cause) from None
+        hint = ", and that cell is empty" if error.cause.endswith("=…") else ""
+        raise rows.error(group[error.row], error.cause + hint) from None
     except (TypeError, ValueError) as error:
         raise rows.error(group[0], error) from None
