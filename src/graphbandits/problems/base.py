@@ -26,6 +26,8 @@ class Problem(ABC):
     payoff_range: tuple[float, float] | None
     terms: tuple[str, ...] = ()
     """The names of the numbers that come with each decision. They end that decision's context."""
+    outcome_names: tuple[str, ...] = ()
+    """The keywords that an outcome may have, which are also its columns in a table."""
     parts = 0
     """Where an action is a set of arms, the most that it may hold."""
 
@@ -55,7 +57,7 @@ class Problem(ABC):
 def require_outcome(
     what: str, outcome: Mapping[str, Any], needed: Sequence[str], optional: Sequence[str] = ()
 ) -> None:
-    if not set(needed) <= outcome.keys() <= {*needed, *optional}:
+    if tuple(outcome) != needed and not set(needed) <= outcome.keys() <= {*needed, *optional}:
         expected = " and ".join(f"{name}=…" for name in needed) or "nothing"
         given = f", not {listed(outcome)}" if outcome else ""
         raise TypeError(f"the outcome of {what} is {expected}{given}")

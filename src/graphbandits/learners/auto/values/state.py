@@ -22,6 +22,7 @@ from graphbandits.learners.hidden.planner import (
     Cells,
     Sided,
     Tabled,
+    best_among,
     best_of,
     new_cells,
     new_planner,
@@ -82,7 +83,7 @@ class ValueState(NamedTuple):
         surveys = (
             self.style.survey != 0 and turn.rng.uniform() ** 2 * (turn.t + 400) < _SURVEY_RATE**2
         )
-        remembers = len(self.plans) > 0 and not surveys
+        remembers = len(self.plans) > 0 and not surveys and not turn.available.is_on()
         if remembers and plan[_PLAN_KEY] == key and turn.t < plan[_PLAN_EXPIRY]:
             arm = plan[_PLAN_ARM]
         else:
@@ -91,9 +92,12 @@ class ValueState(NamedTuple):
             plan[_PLAN_KEY], plan[_PLAN_ARM] = key, arm
             plan[_PLAN_EXPIRY] = turn.t + int(_PLAN_LIFE * turn.t)
         if surveys:
-            arm, self.looks[_LOOK_FORCED] = self.survey(arm, turn.rng), turn.t
+            arm, self.looks[_LOOK_FORCED] = (
+                turn.available.nearest(self.survey(arm, turn.rng)),
+                turn.t,
+            )
         if self.has_blind_arm and not arm and turn.t >= self.looks[_LOOK_DUE]:
-            arm, self.looks[_LOOK_FORCED] = best_of(self.worth, 1), turn.t
+            arm, self.looks[_LOOK_FORCED] = self.best(turn, 1), turn.t
         if arm:
             self.looks[_LOOK_DUE] = turn.t + 2 + int(math.sqrt(turn.t))
         return int(arm)
@@ -110,7 +114,12 @@ class ValueState(NamedTuple):
             shape.fill(kind, centre, scale, lean, self.style.tilt_luck, turn.rng)
             typical = self.cells.typical[place]
             self.planner.add_worth(shape.below, typical, turn.context, place, self.worth)
-        return best_of(self.worth, 0)
+        return self.best(turn, 0)
+
+    def best(self, turn: Turn, first: int) -> int:
+        if turn.available.is_on():
+            return best_among(self.worth, first, turn.available.allowed)
+        return best_of(self.worth, first)
 
     def survey(self, best: int, rng: Rng) -> int:
         """Some steps toward the actions that show more: mostly a few, and never at a great cost."""
