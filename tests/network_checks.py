@@ -46,3 +46,19 @@ def check_on_problem(learner, env, outcome_of, rounds):
         agent.update(first, **outcome_of(first.arm))
         late += [first.arm, third.arm]
     assert env.mean_losses[late[len(late) // 2 :]].mean() < np.mean(env.mean_losses)
+
+
+def check_live(learner, problem, outcome_of, store):
+    """A store resumes exactly, and only what is available is chosen."""
+    kept = gb.Agent(problem, learner, seed=0, horizon=60)
+    with gb.Agent(problem, learner, seed=0, horizon=60, store=store) as stored:
+        first = drive(stored, outcome_of, 8)
+    with gb.Agent.open(store) as stored:
+        resumed = drive(stored, outcome_of, 16, decisions=first)
+    assert [each.arm for each in resumed] == [each.arm for each in drive(kept, outcome_of, 16)]
+    for _ in range(10):
+        decision = kept.choose(available=range(10, 40))
+        assert decision.arm >= 10
+        kept.update(decision, **outcome_of(decision.arm))
+    kept.update(kept.choose(), played=resumed[0].arm, **outcome_of(resumed[0].arm))
+    return kept

@@ -6,7 +6,7 @@ from collections import defaultdict
 import numpy as np
 import pytest
 from helpers import dense
-from network_checks import check_on_problem
+from network_checks import check_live, check_on_problem
 
 import graphbandits as gb
 from graphbandits.learners.influence.ranking import new_ranking
@@ -68,10 +68,12 @@ def test_bare_is_the_papers(scale, d):
 
 
 @pytest.mark.parametrize("learner", [gb.Auto(), gb.BARE(), gb.GraphMOSS()], ids=lambda x: x.label)
-def test_each_learner_conforms(learner):
+def test_each_learner_conforms(learner, tmp_path):
     network = SOCIAL[:40, :40]
     env = gb.envs.Influence(network)
     check_on_problem(learner, env, lambda node: {"reached": np.flatnonzero(network[node])}, 600)
+    store = tmp_path / "store.db"
+    check_live(learner, env.problem, lambda node: {"reached": np.flatnonzero(network[node])}, store)
     for lonely in (np.zeros((1, 1)), np.ones((1, 1)), np.zeros((5, 5)), np.ones((3, 3))):
         assert not gb.compare(learner, gb.envs.Influence(lonely), 50, runs=2).regret.any()
 

@@ -6,7 +6,7 @@ import networkx
 import numpy as np
 import pandas as pd
 import pytest
-from network_checks import check_on_problem, drive, plays
+from network_checks import check_live, check_on_problem, drive, plays
 from scipy.sparse import block_diag
 
 import graphbandits as gb
@@ -151,6 +151,13 @@ LEARNERS = [gb.Auto(), gb.SpectralUCB(), gb.SpectralTS(), gb.SpectralEliminator(
 class TestEachLearner:
     def test_conforms(self, learner):
         check_on_problem(learner, gb.envs.Ratings(WEIGHTS, RATINGS), rate, 150)
+
+    def test_with_a_store_and_masks(self, learner, tmp_path):
+        agent = check_live(learner, ONCE, rate, tmp_path / "store.db")
+        rest = [agent.choose().arm for _ in range(40 - 27)]
+        assert len(set(rest)) == len(rest)
+        with pytest.raises(ValueError, match="every item has been recommended"):
+            agent.choose(available=rest)
 
     def test_needs_no_centring(self, learner):
         problem = gb.problems.Recommend(WEIGHTS)

@@ -85,8 +85,7 @@ class BAREState(NamedTuple):
         if self.kept():
             return self.moss.choose(turn)
         self.counts[_EXPLORED] = turn.t
-        turn.report(1.0 / len(self.hits))
-        return turn.rng.below(len(self.hits))
+        return turn.play_uniformly(len(self.hits))
 
     def update(self, feedback: Feedback) -> None:
         if feedback.t > self.counts[_EXPLORED]:

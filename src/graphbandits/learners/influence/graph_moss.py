@@ -54,8 +54,12 @@ class GraphMOSSState(NamedTuple):
         self.sizes[_OPENED] += 1
         if opened < nodes:
             self.ranking.set(opened, math.inf)
-            return self.order.draw(opened, nodes, turn.rng)
-        return int(self.order.nodes[opened - nodes if opened < 2 * nodes else self.ranking.best()])
+            self.order.draw(opened, nodes, turn.rng)
+        place = opened % nodes
+        # A node passed over in the opening keeps its infinite index, and so gets its turn later.
+        if opened >= 2 * nodes or not turn.available.allows(self.order.nodes[place]):
+            place = self.ranking.best_allowed(self.order.nodes, turn.available)
+        return int(self.order.nodes[place])
 
     def update(self, feedback: Feedback) -> None:
         reach, node = self.reach, feedback.played

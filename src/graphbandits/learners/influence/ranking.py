@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphbandits.core.arrays import Floats, Indices, zeros
+from graphbandits.core.mask import Mask
 from graphbandits.core.rng import Rng
 
 
@@ -18,6 +19,16 @@ class Ranking(NamedTuple):
 
     def best(self) -> int:
         return int(self.winners[1])
+
+    def best_allowed(self, nodes: Indices, available: Mask) -> int:
+        """Of the entrants whose `nodes` are available. If none has a score, it is one without."""
+        if not available.is_on():
+            return self.best()
+        best = -1
+        for entrant in range(len(nodes)):
+            is_better = best < 0 or self.scores[entrant] > self.scores[best]
+            best = entrant if is_better and available.allows(nodes[entrant]) else best
+        return best
 
     def set(self, entrant: int, score: float) -> None:
         self.scores[entrant] = score
@@ -50,6 +61,17 @@ class Order(NamedTuple):
         other, vacated = self.nodes[place], self.places[node]
         self.nodes[place], self.nodes[vacated] = node, other
         self.places[other], self.places[node] = vacated, place
+
+    def any_allowed(self, place: int, available: Mask, rng: Rng) -> int:
+        """A random one of the nodes from `place` on that are available, or −1."""
+        if not available.is_on():
+            return int(self.nodes[place + rng.below(len(self.nodes) - place)])
+        found, count = -1, 0
+        for node in self.nodes[place:]:
+            if available.allows(node):
+                count += 1
+                found = node if rng.below(count) == 0 else found
+        return found
 
     def draw(self, place: int, stop: int, rng: Rng) -> int:
         """Put at `place` a random one of the nodes from there up to `stop`."""

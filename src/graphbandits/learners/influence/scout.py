@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphbandits.core.arrays import Bools, Ints, zeros
+from graphbandits.core.arrays import Bools, Indices, Ints, read_only, zeros
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.learners.base import Setting
 from graphbandits.learners.influence.mutuality import Mutuality, new_mutuality
@@ -22,6 +22,7 @@ _TRIED, _ROUNDS = range(2)
 
 
 class ScoutState(NamedTuple):
+    everyone: Indices
     order: Order
     """The nodes tried come first."""
     reach: Reach
@@ -42,13 +43,14 @@ class ScoutState(NamedTuple):
             self.counts[_ROUNDS] = 2 * turn.t
             for node in self.order.nodes[: self.tried()]:
                 self.rank(node)
-        best = self.indices.best()
+        best = self.indices.best_allowed(self.everyone, turn.available)
         has_answer = self.indices.scores[best] > -math.inf
         if self.tried() == len(self.order.nodes):
-            return best if has_answer else turn.rng.below(self.tried())
+            return best if has_answer else turn.available.draw(self.tried(), turn.rng)[0]
         if has_answer and (turn.t % _REPLAY_EVERY == 0 or self.tried() >= self.allowance(best)):
             return best
-        return self.try_another(turn)
+        node = self.try_another(turn)
+        return best if node < 0 else node
 
     def allowance(self, best: int) -> float:
         """How many nodes it may have tried by now."""
@@ -63,18 +65,25 @@ class ScoutState(NamedTuple):
         tried = self.tried()
         way = tried % _CYCLE
         rumours = self.by_random if way == 1 else self.by_all
-        node = rumours.best()
+        node = rumours.best_allowed(self.everyone, turn.available)
         if way not in (1, 3) or rumours.scores[node] < _LEAST_HITS:
-            node = self.order.draw(tried, len(self.order.nodes), turn.rng)
+            node = self.order.any_allowed(tried, turn.available, turn.rng)
+            if node < 0:
+                return node
             self.was_random[node] = True
-        self.order.put(node, tried)
+        self.mark_tried(node)
+        return node
+
+    def mark_tried(self, node: int) -> None:
+        self.order.put(node, self.tried())
         self.counts[_TRIED] += 1
         self.by_random.set(node, -math.inf)
         self.by_all.set(node, -math.inf)
-        return node
 
     def update(self, feedback: Feedback) -> None:
         node, reached = feedback.played, feedback.arms[1:]
+        if self.order.places[node] >= self.tried():  # The user played it in another's place.
+            self.mark_tried(node)
         self.reach.add(feedback)
         self.rank(node)
         self.mutuality.add(node, self.reach.plays[node], reached, feedback.rng)
@@ -100,6 +109,7 @@ def new_scout_state(setting: Setting) -> ScoutState:
     nodes, counts = setting.arms, zeros(2, np.int64)
     counts[_ROUNDS] = setting.horizon or 0
     return ScoutState(
+        read_only(np.arange(nodes, dtype=np.int32)),
         new_order(nodes),
         new_reach(nodes),
         new_ranking(nodes),

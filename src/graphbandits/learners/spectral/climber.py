@@ -33,7 +33,7 @@ class ClimberState(NamedTuple):
     usual_width: float
 
     def choose(self, turn: Turn) -> int:
-        self.shelf.require_item()
+        self.shelf.require_item(turn)
         posterior, scores, tally = self.posterior, self.shelf.scores, self.posterior.tally
         centre, diagonal = tally.centre(), posterior.precision.whole.diagonal
         bonus = self.boldness(turn.t) * tally.spread() / self.usual_width

@@ -43,7 +43,7 @@ class SpectralEliminatorState(NamedTuple):
     is_dropped: Bools
 
     def choose(self, turn: Turn) -> int:
-        self.shelf.require_item()
+        self.shelf.require_item(turn)
         if turn.t > 1 and turn.t & (turn.t - 1) == 0:
             self.eliminate()
             self.posterior.reset()

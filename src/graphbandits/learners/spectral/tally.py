@@ -5,9 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphbandits.core.arrays import Bools, Floats, Ints, zeros
+from graphbandits.core.arrays import Bools, Floats, zeros
 from graphbandits.core.protocol import Turn
-from graphbandits.core.search import lowest
 from graphbandits.learners.base import Setting
 from graphbandits.problems.recommend import Recommend
 
@@ -63,12 +62,20 @@ def new_tally(setting: Setting, centred: bool) -> Tally:
 class Shelf(NamedTuple):
     repeat: int
     is_gone: Bools
-    gone: Ints
     scores: Floats
     """The lowest is offered next."""
 
-    def require_item(self) -> None:
-        if self.gone[0] == len(self.scores):
+    def require_item(self, turn: Turn) -> None:
+        """An item that is the only one available was chosen by the user, and stands."""
+        if self.repeat:
+            return
+        allowed = 0
+        for item in range(len(self.scores)):
+            if turn.available.allows(item):
+                if not self.is_gone[item]:
+                    return
+                allowed += 1
+        if allowed > 1 or not turn.available.is_on():
             raise ValueError("every item has been recommended, and repeat=False allows no more")
 
     def take_lowest(self, turn: Turn) -> tuple[int, int]:
@@ -76,14 +83,13 @@ class Shelf(NamedTuple):
         if not self.repeat:
             for item in range(len(self.scores)):
                 self.scores[item] = math.inf if self.is_gone[item] else self.scores[item]
-        item, ties = lowest(self.scores, turn.rng)
+        item, ties = turn.available.lowest(self.scores, turn.rng)
         if not self.repeat:
             self.is_gone[item] = True
-            self.gone[0] += 1
         return item, ties
 
 
 def new_shelf(setting: Setting) -> Shelf:
     repeat = not isinstance(setting.problem, Recommend) or setting.problem.repeat
     items = setting.arms
-    return Shelf(int(repeat), zeros(items, np.bool_), zeros(1, np.int64), zeros(items))
+    return Shelf(int(repeat), zeros(items, np.bool_), zeros(items))

@@ -41,7 +41,7 @@ class SpectralTSState(NamedTuple):
     size: float
 
     def choose(self, turn: Turn) -> int:
-        self.shelf.require_item()
+        self.shelf.require_item(turn)
         self.draw(turn.rng)
         return self.shelf.take_lowest(turn)[0]
 

@@ -42,7 +42,7 @@ class SpectralUCBState(NamedTuple):
     radius: float
 
     def choose(self, turn: Turn) -> int:
-        self.shelf.require_item()
+        self.shelf.require_item(turn)
         posterior, scores, centre = self.posterior, self.shelf.scores, self.posterior.tally.centre()
         for node in range(len(scores)):
             scores[node] = -posterior.lift(node, centre) - self.radius * posterior.width(node)
