@@ -9,7 +9,7 @@ from graphbandits.core.arrays import Bools, Floats, Ints
 from graphbandits.core.validate import listed, number
 from graphbandits.files.tables import Table, columns_in, read_table
 from graphbandits.files.text import folded
-from graphbandits.simulate.replay.order import dates_of, series_of
+from graphbandits.simulate.replay.order import dates_of, holds_dates, series_of
 from graphbandits.simulate.replay.piles import refuse_a_pile
 from graphbandits.simulate.replay.request import Request
 
@@ -160,9 +160,6 @@ def _feature(table: Table, name: str) -> Floats:
     cells = table.feature(name)
     if not isinstance(cells, tuple):
         return contexts.column(name, cells)
-    try:
+    if holds_dates(table, name):
         return contexts.column(name, table.dates(name))
-    except ValueError as error:
-        if "--day-first" in str(error):
-            raise
-        return contexts.categories(*cells)
+    return contexts.categories(*cells)

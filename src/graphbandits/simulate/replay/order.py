@@ -22,12 +22,10 @@ def dates_of(table: Table, request: Request) -> tuple[Any, list[str]]:
         return None, []
     if len(request.date) > 2:
         raise ValueError("--date takes one column, or a date and an hour")
-    try:
-        dates = table.dates(request.date[0])
-    except ValueError:
-        if len(request.date) > 1 or isinstance(table.feature(request.date[0]), tuple):
-            raise
-        return table.numbers(request.date[0]), []
+    name = request.date[0]
+    if len(request.date) == 1 and not holds_dates(table, name) and _holds_numbers(table, name):
+        return table.numbers(name), []
+    dates = table.dates(name)
     if len(request.date) == 2:
         hours = table.numbers(request.date[1])
         if hours.min() < 0 or hours.max() > 24:
@@ -39,15 +37,33 @@ def dates_of(table: Table, request: Request) -> tuple[Any, list[str]]:
 def _unnamed_dates(table: Table, request: Request) -> tuple[Any, list[str]]:
     """Stacked series, or the newest row first, would otherwise pass for one history."""
     headers = {folded(name): name for name in table.names}
-    for header in (headers[each] for each in _DATE_HEADERS if each in headers):
-        try:
-            return table.dates(header), [f"The order and the calendar come from {header!r}."]
-        except ValueError as error:
-            if folded(header) != "day" and isinstance(table.feature(header), tuple):
+    for key in filter(headers.__contains__, _DATE_HEADERS):
+        name = headers[key]
+        if holds_dates(table, name) or not (key == "day" or _holds_numbers(table, name)):
+            try:
+                return table.dates(name), [f"The order and the calendar come from {name!r}."]
+            except ValueError as error:
                 raise ValueError(
                     f"{error}; or pass --date none to take the rows in order"
                 ) from None
     return None, []
+
+
+def holds_dates(table: Table, name: str) -> bool:
+    """By its first rows, since failing on a long column is slow. Their order may be unclear."""
+    try:
+        _first_rows(table).dates(name)
+    except ValueError as error:
+        return "--day-first" in str(error)
+    return True
+
+
+def _holds_numbers(table: Table, name: str) -> bool:
+    return not isinstance(_first_rows(table).feature(name), tuple)
+
+
+def _first_rows(table: Table) -> Table:
+    return table.take(np.arange(min(len(table), 20)))
 
 
 def series_of(table: Table, request: Request, dates: Any, column: str) -> dict[Any, Ints]:

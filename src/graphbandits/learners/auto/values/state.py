@@ -38,7 +38,7 @@ _PLAN_KEY, _PLAN_EXPIRY, _PLAN_ARM = range(3)
 _SURVEY_RATE = 0.6  # Over √t.
 _SURVEY_BUDGET = 0.5  # Of the best expected payoff.
 _ROUNDS_ALL_USED = 10_000
-_PLAN_LIFE = 1e-3  # Of the rounds so far.
+_PLAN_LIFE = 3e-3  # Of the rounds so far.
 
 
 class ValueState(NamedTuple):
@@ -92,10 +92,8 @@ class ValueState(NamedTuple):
             plan[_PLAN_KEY], plan[_PLAN_ARM] = key, arm
             plan[_PLAN_EXPIRY] = turn.t + int(_PLAN_LIFE * turn.t)
         if surveys:
-            arm, self.looks[_LOOK_FORCED] = (
-                turn.available.nearest(self.survey(arm, turn.rng)),
-                turn.t,
-            )
+            arm = turn.available.nearest(self.survey(arm, turn.rng))
+            self.looks[_LOOK_FORCED] = turn.t
         if self.has_blind_arm and not arm and turn.t >= self.looks[_LOOK_DUE]:
             arm, self.looks[_LOOK_FORCED] = self.best(turn, 1), turn.t
         if arm:
@@ -132,9 +130,9 @@ class ValueState(NamedTuple):
         return arm
 
     def plan_key(self, key: int, kind: int, centre: float, scale: float) -> int:
-        """Laws share a key if their scales, and their centres, are within 1/16 of a scale or so."""
+        """Laws share a key if their scales, and their centres, are within an eighth of a scale or so."""
         rounded = np.float64(scale).view(np.int64) >> 49 << 49
-        steps = int(16.0 * centre / np.int64(rounded).view(np.float64))
+        steps = int(8.0 * centre / np.int64(rounded).view(np.float64))
         return int(((key * 64 + kind) * 1_000_003 + steps) * 32_771 + (rounded >> 49))
 
     def kind(self, place: int, numbers: Floats, levels: Floats) -> int:
