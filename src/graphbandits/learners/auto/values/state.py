@@ -130,7 +130,7 @@ class ValueState(NamedTuple):
         return arm
 
     def plan_key(self, key: int, kind: int, centre: float, scale: float) -> int:
-        """Laws share a key if their scales, and their centres, are within an eighth of a scale or so."""
+        """Laws share a key if their scales and centres are within about an eighth of a scale."""
         rounded = np.float64(scale).view(np.int64) >> 49 << 49
         steps = int(8.0 * centre / np.int64(rounded).view(np.float64))
         return int(((key * 64 + kind) * 1_000_003 + steps) * 32_771 + (rounded >> 49))
