@@ -111,6 +111,13 @@ def test_the_next_level_is_for_the_next_open_day(replay):
     assert 52 <= found["next"] <= 64
 
 
+def test_dates_as_numbers(replay):
+    expected = replay(STOCK, "Seasonal", date=DAYS, demand=DEMAND)["series"]
+    days = (DAYS - pd.Timestamp("1970-01-01")).days
+    for numbers in (days + 25_569, days * 86_400, days * 86_400_000, DAYS.strftime("%Y%m%d")):
+        assert replay(STOCK, "Seasonal", date=numbers, demand=DEMAND)["series"] == expected
+
+
 def test_sales_are_never_taken_for_demand(replay):
     columns = {"date": DAYS, "demand": np.minimum(DEMAND, 30), "stocked": 30}
     assert "--stocked COLUMN or --cut-at N" in replay(STOCK, **columns)

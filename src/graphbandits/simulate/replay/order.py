@@ -22,12 +22,11 @@ def dates_of(table: Table, request: Request) -> tuple[Any, list[str]]:
         return None, []
     if len(request.date) > 2:
         raise ValueError("--date takes one column, or a date and an hour")
-    name = request.date[0]
-    if len(request.date) == 1 and not holds_dates(table, name) and _holds_numbers(table, name):
-        return table.numbers(name), []
-    dates = table.dates(name)
+    dates = _times(table, request.date[0])
     if len(request.date) == 2:
         hours = table.numbers(request.date[1])
+        if dates.dtype.kind != "M":
+            raise ValueError(f"{request.date[0]!r} must hold dates, to go with hours")
         if hours.min() < 0 or hours.max() > 24:
             raise ValueError(f"the hours in {request.date[1]!r} must lie from 0 to 24")
         dates = dates + (3600 * hours).round().astype("timedelta64[s]")
@@ -39,14 +38,26 @@ def _unnamed_dates(table: Table, request: Request) -> tuple[Any, list[str]]:
     headers = {folded(name): name for name in table.names}
     for key in filter(headers.__contains__, _DATE_HEADERS):
         name = headers[key]
-        if holds_dates(table, name) or not (key == "day" or _holds_numbers(table, name)):
+        if key != "day" or holds_dates(table, name):
             try:
-                return table.dates(name), [f"The order and the calendar come from {name!r}."]
+                return _times(table, name), [f"Time is taken from column {name!r}."]
             except ValueError as error:
                 raise ValueError(
                     f"{error}; or pass --date none to take the rows in order"
                 ) from None
     return None, []
+
+
+def _times(table: Table, name: str) -> Any:
+    """Numbers are dates if they look like a spreadsheet's days, or seconds or milliseconds."""
+    if holds_dates(table, name) or not _holds_numbers(table, name):
+        return table.dates(name)
+    numbers = table.numbers(name)
+    for start, unit in ((25_569, 86_400), (0, 1), (0, 1e-3)):
+        seconds = (numbers - start) * unit
+        if seconds.min() > 6e8 and seconds.max() < 4e9:  # From 1989 to 2096.
+            return seconds.round().astype("datetime64[s]")
+    return numbers
 
 
 def holds_dates(table: Table, name: str) -> bool:
