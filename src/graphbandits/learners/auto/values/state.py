@@ -102,14 +102,12 @@ class ValueState(NamedTuple):
 
     @apart
     def plan(self, turn: Turn, numbers: Floats, levels: Floats) -> int:
-        # The longer a run has lasted, the more a better action would still be worth.
-        lean = self.style.tilt_lean * min(max(turn.t / 1000, 1.0), 200.0) ** 0.3
         for arm in range(len(self.worth)):
             self.worth[arm] = 0.0
         for place in range(len(self.shapes)):
             shape, kind = self.shapes[place], self.kind(place, numbers, levels)
             centre, scale = self.laws[place, 0], self.laws[place, 1]
-            shape.fill(kind, centre, scale, lean, self.style.tilt_luck, turn.rng)
+            shape.fill(kind, centre, scale, self.style.tilt_lean, self.style.tilt_luck, turn.rng)
             typical = self.cells.typical[place]
             self.planner.add_worth(shape.below, typical, turn.context, place, self.worth)
         return self.best(turn, 0)

@@ -37,8 +37,10 @@ def style_for(problem: ValueProblem) -> Style:
             return Style(tilt_lean=-0.5)  # Profit is concave, so no better level hides far away.
         case Timeout():
             return Style(tilt_lean=1.0, survey=survey)
-        case Bid() | Reserve() if problem.shows_values:
-            return Style(tilt_lean=0.6, survey=survey)
+        case Reserve():
+            return Style(tilt_lean=1.1, survey=survey)
+        case Bid() if problem.shows_values:
+            return Style(centre_luck=0.1, tilt_lean=0.6, survey=survey, tilt_prior=0.3)
         case Bid():
             return _ANSWERS._replace(tilt_lean=0.2)
         case Price():
