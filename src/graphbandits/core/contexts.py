@@ -19,6 +19,7 @@ from graphbandits.core.compile import kernel
 from graphbandits.core.validate import LARGEST_NUMBER, listed, number, whole_number
 
 MOST_FEATURES = 10_000
+_MOST_SPELLINGS = 100_000
 _BEYOND = 2.0**400
 _SECONDS_TO_1970 = 2.0**40
 _EPOCH = datetime.datetime(1970, 1, 1)
@@ -40,6 +41,30 @@ def seconds_of(cell: float) -> float:
     return -cell / _BEYOND - _SECONDS_TO_1970
 
 
+class Names(tuple[Any, ...]):
+    """The features' names, or their places if none `are_given`, and how categories were spelt."""
+
+    are_given: bool
+    spellings: dict[tuple[Any, float], Any]
+
+    def remember(self, name: Any, cell: float, value: Any) -> None:
+        if len(self.spellings) < _MOST_SPELLINGS:
+            self.spellings[name, cell] = value
+
+
+def as_given(row: Floats, names: tuple[Any, ...]) -> list[Any]:
+    """A row's numbers, categories and dates. A category whose spelling is lost gets a stand-in."""
+    values: list[Any] = row.tolist()
+    spellings = names.spellings if isinstance(names, Names) else {}
+    for place, cell in enumerate(values):
+        if cell >= _BEYOND:
+            name = names[place] if names else place
+            values[place] = spellings.get((name, cell), f"category {cell / _BEYOND:.0f}")
+        elif cell <= -_BEYOND:
+            values[place] = _EPOCH + datetime.timedelta(seconds=seconds_of(cell))
+    return values
+
+
 class Features:
     """Made from a count, or from names."""
 
@@ -49,7 +74,8 @@ class Features:
         self.are_named = isinstance(features, Iterable)
         if not isinstance(features, Iterable):
             features = range(whole_number("features", features, 0, MOST_FEATURES))
-        self.names = tuple(features)
+        self.names = Names(features)
+        self.names.are_given, self.names.spellings = self.are_named, {}
         whole_number("the number of features", len(self.names), 0, MOST_FEATURES)
         self._name_set = frozenset(self.names)
         if len(self._name_set) < len(self.names):
@@ -78,7 +104,11 @@ class Features:
             raise ValueError(f"context has {len(context)} values for {len(self.names)} features")
         if isinstance(context, np.ndarray) and context.ndim == 1 and context.dtype.kind in "biuf":
             return _numbers("context", context)
-        return np.array([_cell(name, value) for name, value in zip(self.names, context)])
+        cells = [_cell(name, value) for name, value in zip(self.names, context)]
+        for name, cell, value in zip(self.names, cells, context):
+            if cell >= _BEYOND:
+                self.names.remember(name, cell, value)
+        return np.array(cells)
 
     def rows(self, contexts: Any) -> Floats:
         """From a frame, a dict of columns, a two-dimensional array, or a list of contexts."""
@@ -95,6 +125,11 @@ class Features:
         cells = [column(name, values) for name, values in zip(self.names, columns)]
         if len(set(map(len, cells))) > 1:
             raise ValueError("the columns of contexts differ in length")
+        for name, values, encoded in zip(self.names, columns, cells):
+            if len(places := np.flatnonzero(encoded >= _BEYOND)):
+                given = np.asarray(values, object)
+                for place in places[np.unique(encoded[places], return_index=True)[1]]:
+                    self.names.remember(name, float(encoded[place]), given[place])
         return np.column_stack(cells)
 
     def _in_order(self, context: Any) -> list[Any]:
@@ -118,10 +153,10 @@ class Encoded:
         self.rows = rows
 
 
-def context_table(contexts: Any) -> Floats:
-    """A row for each round, with whatever features the first has."""
+def context_table(contexts: Any) -> tuple[Floats, tuple[Any, ...]]:
+    """A row for each round, with whatever features the first has, and their names."""
     if isinstance(contexts, Encoded):
-        return read_only(np.ascontiguousarray(contexts.rows))
+        return read_only(np.ascontiguousarray(contexts.rows)), ()
     features: Any
     if hasattr(contexts, "columns") or isinstance(contexts, Mapping):
         features = list(contexts)
@@ -135,7 +170,8 @@ def context_table(contexts: Any) -> Floats:
         features = list(first) if isinstance(first, Mapping) else len(list(first))
     if not features:
         raise ValueError("contexts is empty")
-    return read_only(np.ascontiguousarray(Features(features).rows(contexts)))
+    reader = Features(features)
+    return read_only(np.ascontiguousarray(reader.rows(contexts))), reader.names
 
 
 def column(name: Any, values: Any) -> Floats:

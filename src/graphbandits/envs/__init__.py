@@ -1,6 +1,7 @@
 """What happens each round. This is the only layer that knows a loss that was not revealed."""
 
 from graphbandits.envs.base import Environment
+from graphbandits.envs.contextual import Contextual
 from graphbandits.envs.custom import Custom
 from graphbandits.envs.drifting import RandomWalk, Switching
 from graphbandits.envs.independent import Bernoulli, Gaussian, SlotMachines
@@ -15,6 +16,7 @@ from graphbandits.envs.table import Table
 
 __all__ = [
     "Bernoulli",
+    "Contextual",
     "Custom",
     "Environment",
     "Gaussian",

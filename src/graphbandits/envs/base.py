@@ -56,6 +56,9 @@ class Environment(ABC):
     length: int | None = None
     """Set where there is a last round."""
     contexts: Floats | None = None
+    feature_names: tuple[Any, ...] = ()
+    against: Against = "best_fixed"
+    """What regret is measured against by default, unless there are `mean_losses`."""
     problem: Problem | None = None
     parts = 0
     """Where an action is a set of arms, the most that it may hold."""
@@ -72,6 +75,11 @@ class Environment(ABC):
             )
         self.graph = graph
         self.loss_range = None if loss_range is None else checked_range("loss_range", loss_range)
+
+    @property
+    def features(self) -> int:
+        """The length of each round's context, with a problem's open terms."""
+        return 0 if self.contexts is None else int(self.contexts.shape[1])
 
     @abstractmethod
     def start(self, rng: np.random.Generator) -> Any:
@@ -110,7 +118,7 @@ class Environment(ABC):
 
     def _set_contexts(self, contexts: Any) -> None:
         if contexts is not None:
-            self.contexts = context_table(contexts)
+            self.contexts, self.feature_names = context_table(contexts)
             if len(self.contexts) != self.length:
                 raise ValueError(f"contexts has {len(self.contexts)} rows for {self.length} rounds")
 

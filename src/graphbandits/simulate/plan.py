@@ -57,7 +57,6 @@ def make_plan(
         raise TypeError(f"env must be an environment, such as gb.envs.Bernoulli(…), not {env!r}")
     rounds = _horizon_for(env, horizon)
     marks = min(rounds, whole_number("checkpoints", checkpoints, most=MOST_CHECKPOINTS))
-    features = 0 if env.contexts is None else env.contexts.shape[1]
     rng = np.random.default_rng(0)
     unused = pickle.dumps(rng)
     losses = env.start(rng)
@@ -71,9 +70,10 @@ def make_plan(
             env.graph,
             rounds if tell_horizon else None,
             env.problem,
-            features,
+            env.features,
             env.parts,
             scale=scale_for(env.loss_range).factor,
+            feature_names=env.feature_names,
         ),
         checkpoints=rounds * np.arange(1, marks + 1) // marks,
         seed=settled_seed(seed),
@@ -97,7 +97,7 @@ def _horizon_for(env: Environment, horizon: int | None) -> int:
 def _scoring_for(env: Environment, losses: Any, against: Against | None) -> Scoring:
     fixed_means = env.mean_losses is not None
     if against is None:
-        against = "best_mean" if fixed_means else "best_fixed"
+        against = "best_mean" if fixed_means else env.against
     one_of("against", against, get_args(Against))
     if against == "best_mean" and not fixed_means:
         raise ValueError(

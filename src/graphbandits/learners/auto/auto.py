@@ -7,6 +7,7 @@ from graphbandits.learners.auto.sampler import new_sampler_state
 from graphbandits.learners.auto.values.explanation import value_explanation
 from graphbandits.learners.auto.values.state import ValueState, new_value_state, value_notes
 from graphbandits.learners.base import Learner, Needs, Setting
+from graphbandits.learners.contextual.featured import featured_notes, new_featured_state
 from graphbandits.problems.hidden import ValueProblem
 
 
@@ -30,12 +31,12 @@ class Auto(Learner):
     def notes(self, setting: Setting) -> int:
         if isinstance(setting.problem, ValueProblem):
             return value_notes(setting.problem, setting.features)
-        return 0
+        return featured_notes(setting) if setting.features else 0
 
     def start(self, setting: Setting) -> State:
         if isinstance(setting.problem, ValueProblem):
             return new_value_state(setting.problem, setting.features)
-        return new_sampler_state(setting)
+        return new_featured_state(setting) if setting.features else new_sampler_state(setting)
 
     def explain(self, setting: Setting, state: Any) -> str:
         if isinstance(state, ValueState):

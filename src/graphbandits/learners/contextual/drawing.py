@@ -1,0 +1,16 @@
+"""Playing a distribution that is written out in full."""
+
+from graphbandits.core.arrays import Floats
+from graphbandits.core.compile import kernel
+from graphbandits.core.protocol import Turn
+
+
+@kernel
+def draw_from(chances: Floats, turn: Turn) -> int:
+    """Draw an arm and report its probability."""
+    arm, rest = 0, turn.rng.uniform()
+    for other in range(len(chances)):
+        if rest >= 0.0 and chances[other] > 0.0:
+            arm, rest = other, rest - chances[other]
+    turn.report(chances[arm])
+    return arm

@@ -1,0 +1,96 @@
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphbandits.core.protocol import Feedback, Turn
+from graphbandits.core.validate import number, true_or_false
+from graphbandits.learners.base import Learner, Needs, Setting
+from graphbandits.learners.contextual.foreign import Regressors, require_regressor
+from graphbandits.learners.contextual.inputs import Inputs, input_notes, new_inputs
+from graphbandits.learners.contextual.ridges import Ridges, new_ridges
+from graphbandits.learners.contextual.spreading import Spreader, new_spreader
+from graphbandits.learners.exponential.rates import Schedule, falling
+
+
+@dataclass(frozen=True)
+class SquareCBG(Learner):
+    """SquareCB.G (Zhang, Zhang, Vrousgou, Luo and Mineiro 2023), for any graph shown first.
+
+    A regressor predicts each arm's loss f, clipped to [0, 1], and learns from every revealed arm.
+    With q(j) the probability of observing j, it plays the p that minimises
+
+        dec(p) = p·f + max_a [Σ_j (p(j) − 1{j = a})²/(γ q(j)) − f(a)].
+
+    For a fixed γ, and true means that the regressor can fit, expected regret is proved to be at
+    most Σ dec + γ/4 times the regressor's square-loss regret. The paper tunes γ to that regret and
+    the horizon. Here γ = `scale` × t^`power`, and the power is 1/2, or 2/3 on a weakly observable
+    graph.
+
+    Args:
+        regressor: A river or scikit-learn regressor, which is copied for each arm of each run. By
+            default it is `LinUCB`'s ridge regression.
+        closed_forms: On complete, ordered and undirected graphs, loopless cliques and apple
+            tasting, use the paper's formulas, which are near the minimum. False solves the
+            program there too. Above 300 arms a greedy cover stands in for the solver.
+    """
+
+    regressor: Any = None
+    scale: float = 30.0
+    power: float | None = None
+    closed_forms: bool = True
+
+    needs = Needs(graph="before", weights=("probability",))
+
+    def __post_init__(self) -> None:
+        number("scale", self.scale, 1e-6, 1e6)
+        if self.power is not None:
+            number("power", self.power, 0, 1)
+        true_or_false("closed_forms", self.closed_forms)
+        if self.regressor is not None:
+            require_regressor(self.regressor)
+
+    def describe(self) -> str:
+        return super().describe().replace(repr(self.regressor), type(self.regressor).__name__, 1)
+
+    def notes(self, setting: Setting) -> int:
+        return input_notes(setting) if self.regressor is None else 0
+
+    def start(self, setting: Setting) -> "SquareState | OwnRegressorState":
+        usual = 2 / 3 if setting.graph.observability == "weak" else 1 / 2
+        gamma = falling(self.scale, -(usual if self.power is None else self.power))
+        spreader = new_spreader(setting, bool(self.closed_forms))
+        if self.regressor is not None:
+            return OwnRegressorState(Regressors(self.regressor, setting), spreader, gamma)
+        inputs = new_inputs(setting)
+        ridges = new_ridges(setting.arms, np.ones(len(inputs.row)))
+        return SquareState(inputs, ridges, spreader, gamma)
+
+
+class SquareState(NamedTuple):
+    inputs: Inputs
+    ridges: Ridges
+    spreader: Spreader
+    gamma: Schedule
+
+    def choose(self, turn: Turn) -> int:
+        losses = self.ridges.centres
+        self.ridges.predict(self.inputs.row, self.inputs.read(turn))
+        for arm in range(len(losses)):
+            losses[arm] = min(max(losses[arm], 0.0), 1.0)
+        return self.spreader.play(turn, losses, self.gamma.at(float(turn.t)))
+
+    def update(self, feedback: Feedback) -> None:
+        self.ridges.learn_all(feedback, self.inputs.row, self.inputs.recall(feedback.notes))
+
+
+class OwnRegressorState:
+    def __init__(self, regressors: Regressors, spreader: Spreader, gamma: Schedule) -> None:
+        self.regressors, self.spreader, self.gamma = regressors, spreader, gamma
+
+    def choose(self, turn: Turn) -> int:
+        losses = self.regressors.predict(turn.context).clip(0.0, 1.0)
+        return self.spreader.play(turn, losses, self.gamma.at(float(turn.t)))
+
+    def update(self, feedback: Feedback) -> None:
+        self.regressors.learn(feedback.context, feedback.arms.tolist(), feedback.losses.tolist())
