@@ -14,7 +14,7 @@ from graphbandits.advice.fit import MismatchError, require_fit
 from graphbandits.core.arrays import Floats
 from graphbandits.core.layout import changeable_arrays
 from graphbandits.core.protocol import Feedback, State, Turn
-from graphbandits.envs import Bernoulli, Environment, Replay, Table
+from graphbandits.envs import Bernoulli, Contextual, Environment, Replay, Table
 from graphbandits.graphs import FeedbackGraph, Graph
 from graphbandits.learners.base import Learner, Setting, checked_learner
 from graphbandits.live.agent import Agent
@@ -25,6 +25,7 @@ from graphbandits.simulate.compare import compare
 _ROUNDS = 120
 _DRAWS = 300
 _DEMAND = np.random.default_rng(0).poisson(4, 50_000).astype(np.float64)
+_CONTEXTS = np.random.default_rng(1).normal([0, 500], [1, 100], (_ROUNDS, 2))
 
 
 class Case(NamedTuple):
@@ -34,12 +35,13 @@ class Case(NamedTuple):
     """The graph of each round, repeating."""
     horizon: int | None
     stock: Stock | None = None
+    features: int = 0
 
     @property
     def env(self) -> Environment:
-        return (
-            Replay(self.stock, _DEMAND[:_ROUNDS]) if self.stock else Table(self.losses, self.graph)
-        )
+        if self.stock:
+            return Replay(self.stock, _DEMAND[:_ROUNDS])
+        return Table(self.losses, self.graph, contexts=_CONTEXTS if self.features else None)
 
     @property
     def losses(self) -> Floats:
@@ -47,7 +49,8 @@ class Case(NamedTuple):
             levels = self.stock.amounts
             return np.asarray(3 * levels - 5 * np.minimum.outer(_DEMAND[:_ROUNDS], levels))
         shape = (_ROUNDS, len(self.graph))
-        return np.random.default_rng(0).random(shape) * np.linspace(0.5, 1, shape[1])
+        losses = np.random.default_rng(0).random(shape) * np.linspace(0.5, 1, shape[1])
+        return np.where(_CONTEXTS[:, :1] > 0, losses, 1 - losses) if self.features else losses
 
 
 def check_learner(learner: Learner, learns: bool = True) -> list[str]:
@@ -92,6 +95,8 @@ def _cases(for_problems: bool) -> Iterator[Case]:
         "a revealing action": graphs.revealing_action(4),
     }
     sequence = [graphs.erdos_renyi(5, 0.4, seed=seed) for seed in range(3)]
+    for name in ("full information", "a random graph", "a revealing action"):
+        yield Case(f"{name}, with features", fixed[name], [fixed[name]], _ROUNDS, None, 2)
     for horizon, ending in ((_ROUNDS, "with a horizon"), (None, "without a horizon")):
         for name, graph in fixed.items():
             yield Case(f"{name}, {ending}", graph, [graph], horizon)
@@ -103,8 +108,9 @@ def _cases(for_problems: bool) -> Iterator[Case]:
 
 
 def _fits(learner: Learner, case: Case) -> bool:
+    setting = Setting(case.graph, case.horizon, case.stock, case.features)
     try:
-        require_fit(learner, Setting(case.graph, case.horizon, case.stock), has_range=True)
+        require_fit(learner, setting, has_range=True)
     except MismatchError:
         return False
     return True
@@ -120,13 +126,14 @@ class _Driver:
 
     def __init__(self, learner: Learner, case: Case) -> None:
         self.case, self.losses = case, case.losses
-        self.agent = Agent(case.stock or case.graph, learner, seed=1, horizon=case.horizon)
+        self.agent = Agent(case.stock or case.graph, learner, seed=1, horizon=case.horizon, features=case.features)
         self.decisions: list[Decision] = []
 
     def choose(self) -> Decision:
         changing = self.case.graph.shown == "before" and len(self.case.rounds) > 1
         graph = self.graph_of(len(self.decisions) + 1) if changing else None
-        self.decisions.append(self.agent.choose(graph=graph))
+        context = _CONTEXTS[len(self.decisions)] if self.case.features else None
+        self.decisions.append(self.agent.choose(context, graph=graph))
         return self.decisions[-1]
 
     def answer(self, decision: Decision) -> None:
@@ -266,6 +273,9 @@ def _learns(learner: Learner, case: Case) -> None:
         return
     env: Environment = Bernoulli([0.9] * (arms - 1) + [0.1], case.graph)
     gap = 0.8 * (1 - 1 / arms)
+    if case.features:  # One arm is best whatever the features, so a learner may ignore them.
+        offsets = np.array([1] * (arms - 1) + [-1]) * math.log(9)
+        env = Contextual(np.full((case.features, arms), 0.1), case.graph, offsets)
     if case.stock:
         env, means = Replay(case.stock, _DEMAND), case.losses.mean(axis=0)
         gap = means.mean() - means.min()
