@@ -5,12 +5,14 @@ from graphbandits.envs.contextual import Contextual
 from graphbandits.envs.custom import Custom
 from graphbandits.envs.drifting import RandomWalk, Switching
 from graphbandits.envs.independent import Bernoulli, Gaussian, SlotMachines
+from graphbandits.envs.influence import Influence
 from graphbandits.envs.lower_bounds import (
     HiddenGraphAdversary,
     StrongAdversary,
     UnobservableAdversary,
     WeakAdversary,
 )
+from graphbandits.envs.ratings import Ratings
 from graphbandits.envs.replay import Replay
 from graphbandits.envs.table import Table
 
@@ -21,7 +23,9 @@ __all__ = [
     "Environment",
     "Gaussian",
     "HiddenGraphAdversary",
+    "Influence",
     "RandomWalk",
+    "Ratings",
     "Replay",
     "SlotMachines",
     "StrongAdversary",

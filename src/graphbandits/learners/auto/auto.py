@@ -7,7 +7,10 @@ from graphbandits.learners.auto.sampler import new_sampler_state
 from graphbandits.learners.auto.values.explanation import value_explanation
 from graphbandits.learners.auto.values.state import ValueState, new_value_state, value_notes
 from graphbandits.learners.base import Learner, Needs, Setting
-from graphbandits.learners.contextual.featured import featured_notes, new_featured_state
+from graphbandits.learners.contextual import featured
+from graphbandits.learners.influence import scout
+from graphbandits.learners.spectral import climber
+from graphbandits.problems import Influence, Recommend
 from graphbandits.problems.hidden import ValueProblem
 
 
@@ -23,7 +26,9 @@ class Auto(Learner):
     Its regret is measured, not proved, on easy losses and against adversaries alike.
     """
 
-    needs = Needs(loss_range=False, weights=("probability", "signal", "precision"))
+    needs = Needs(
+        loss_range=False, weights=("probability", "signal", "precision"), network_rules=True
+    )
 
     def reads_losses(self, setting: Setting) -> bool:
         return False
@@ -31,14 +36,26 @@ class Auto(Learner):
     def notes(self, setting: Setting) -> int:
         if isinstance(setting.problem, ValueProblem):
             return value_notes(setting.problem, setting.features)
-        return featured_notes(setting) if setting.features else 0
+        return featured.featured_notes(setting) if setting.features else 0
 
     def start(self, setting: Setting) -> State:
         if isinstance(setting.problem, ValueProblem):
             return new_value_state(setting.problem, setting.features)
-        return new_featured_state(setting) if setting.features else new_sampler_state(setting)
+        if isinstance(setting.problem, Recommend):
+            return climber.new_climber_state(setting, setting.problem)
+        if isinstance(setting.problem, Influence):
+            return scout.new_scout_state(setting)
+        if setting.features:
+            return featured.new_featured_state(setting)
+        return new_sampler_state(setting)
 
     def explain(self, setting: Setting, state: Any) -> str:
         if isinstance(state, ValueState):
             return value_explanation(state, setting)
+        if isinstance(state, climber.ClimberState):
+            return climber.climber_explanation(state, setting)
+        if isinstance(state, scout.ScoutState):
+            return scout.scout_explanation(state, setting)
+        if isinstance(state, featured.FeaturedState):
+            return featured.featured_explanation(state, setting)
         return " ".join(sentences(state, setting.graph))

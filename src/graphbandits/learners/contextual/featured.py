@@ -11,15 +11,18 @@ from graphbandits.core.compile import apart
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.search import lowest, smallest
 from graphbandits.learners.auto.beliefs import CYCLE, HOPE, NOISE, NOW, OVERALL, VARIED
+from graphbandits.learners.auto.explanation import sentences
 from graphbandits.learners.auto.sampler import SamplerState, new_sampler_state
 from graphbandits.learners.base import Setting
+from graphbandits.core.validate import listed
+from graphbandits.learners.contextual.encoder import CALENDAR
 from graphbandits.learners.contextual.evidence import Evidence, new_evidence
 from graphbandits.learners.contextual.inputs import Inputs, input_notes, new_inputs
 from graphbandits.learners.contextual.packed import add_scaled, dot
 from graphbandits.learners.contextual.pool import Pool, new_pool
 
 import numpy as np
-KNOBS = np.array([0.5, 2.0, 0.5, 0.3, 0.7, 0.04, 0.5, 0.25, 3.0, 0.5, 0.3, 0.25, 0.15, 2.0, 8.0, 0.0])
+KNOBS = np.array([1.0, 1.5, 1.0, 0.4, 0.7, 0.04, 0.3, 0.4, 2.0, 0.5, 0.4, 0.25, 0.15, 2.0, 8.0, -2.0, 0.55, 0.0, 0.5])
 
 _ORIGIN, _SEEN, _MEAN, _SQUARES, _AGE, _NEXT_REFIT, ALARMS, IS_USED = range(8)  # In `totals`.
 
@@ -53,7 +56,7 @@ class FeaturedState(NamedTuple):
         return bool(self.use.wealth[0] > self.bar())
 
     def bar(self) -> float:
-        return self.pool.knobs[15] + 0.5 * math.log(1.0 + self.plain.beliefs.shared[NOW])
+        return self.pool.knobs[15] + self.pool.knobs[16] * math.log(1.0 + self.plain.beliefs.shared[NOW])
 
     @apart
     def score(self, turn: Turn, size: int) -> None:
@@ -61,7 +64,7 @@ class FeaturedState(NamedTuple):
         shared, arms = self.plain.beliefs.shared, len(view.scores)
         ridges.predict(self.inputs.row, size)
         ridges.doubt(self.inputs.row, size)
-        neglect, hope = knobs[5] * self.totals[_AGE] / shared[CYCLE], 0.0
+        neglect, hope = knobs[5] * self.totals[_AGE] / min(shared[CYCLE], arms), 0.0
         shake = knobs[6] * math.sqrt((self.totals[_SEEN] + 1.0) / (self.totals[_SEEN] + 3.0 * arms))
         for arm in range(arms):
             variance = max(ridges.variances[arm], 0.0)
@@ -84,6 +87,8 @@ class FeaturedState(NamedTuple):
         best, is_blind = view.centres[leader], not guide.sees_itself(leader, turn)
         view.scores[leader] = best + view.reaches[leader] if is_blind else view.scores[leader]
         target = lowest(view.scores, turn.rng)[0]
+        if is_blind and self.pool.counts[leader] < self.pool.knobs[18] * math.sqrt(self.totals[_AGE]):
+            return guide.revealer_of(leader, best, view.reaches[leader], turn)
         if target == leader:
             return leader
         hope = max(best - view.scores[target], 0.0) + 1e-3 * view.reaches[target]
@@ -122,9 +127,9 @@ class FeaturedState(NamedTuple):
         self.use.wealth[0] = min(self.use.wealth[0], self.bar() + 8.0)
         self.drift.add(drifting)
         totals[_AGE] += 1.0
-        if self.drift.wealth[0] > knobs[8] + knobs[9] * math.log(totals[_AGE]):
+        if self.drift.wealth[0] > knobs[8] + knobs[9] * math.log(plain.beliefs.shared[NOW]):
             self.pool.forget(size, knobs[10])
-            self.drift.wealth[0] *= 0.5
+            self.drift.wealth[0] *= knobs[17]
             totals[_NEXT_REFIT] = 0.0
             totals[_AGE] *= knobs[10]
             totals[ALARMS] += 1.0
@@ -166,3 +171,23 @@ def new_featured_state(setting: Setting) -> FeaturedState:
         traces=zeros((arms, len(inputs.row))),
         totals=zeros(8),
     )
+
+
+def featured_explanation(state: FeaturedState, setting: Setting) -> str:
+    if not state.is_useful() or not state.plain.beliefs.shared[VARIED]:
+        plain = " ".join(sentences(state.plain, setting.graph))
+        return f"The features have not been seen to predict the losses. {plain}"
+    pool, features = state.pool, setting.features
+    seen = pool.counts > 0
+    weights = pool.ridges.weights[seen, : state.inputs.size[0]]
+    variances = np.var(weights, axis=0) if seen.any() else np.zeros(weights.shape[1])
+    effects = np.bincount(state.inputs.columns(), variances[1:], features + len(CALENDAR))
+    names = [*setting.feature_names, *(setting.problem.terms if setting.problem else ())]
+    names = [*(names if len(names) == features else range(features)), *CALENDAR]
+    ranked = [names[n] for n in np.argsort(-effects)[:3] if effects[n] > 0.1 * effects.max()]
+    said = ["Auto predicts each arm's loss from the features, and tries any that may well be best."]
+    if ranked:
+        said.append(f"The arms differ most in how they depend on {listed(ranked)}.")
+    if alarms := state.totals[ALARMS]:
+        said.append(f"Drift made it forget part of what it knew: {alarms:,.0f} times.")
+    return " ".join(said)

@@ -75,6 +75,12 @@ class Inputs(NamedTuple):
             self.row[place] = notes[1 + place] if place < notes[0] else 0.0
         return int(self.size[0])
 
+    def columns(self) -> Ints:
+        """In Python: the feature, or the calendar's column, behind each input after the first."""
+        features = len(self.encoder.rows)
+        indicators = self.families[1 + features + self.bent : self.size[0]] - FIRST_COLUMN
+        return np.concatenate([np.arange(features), np.arange(self.bent), indicators])
+
 
 def input_notes(setting: Setting, curved: bool = False) -> int:
     return 1 + _sizes(setting, curved)[1]
