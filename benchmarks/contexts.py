@@ -1,4 +1,4 @@
-"""The learners with features beside Vowpal Wabbit: `regret`, `solver` or `speed`, or else all three.
+"""The learners with features beside Vowpal Wabbit. Name `regret`, `solver` or `speed`, or run all.
 
 Times are CPU time on one thread, after compiling.
 """
@@ -33,7 +33,7 @@ def vw_round(model, shared, lines, rng):
 
 
 def vw_regret(env, gamma, rate):
-    """It learns from every revealed arm, on features and losses scaled with the whole run in view."""
+    """It learns from every revealed arm. Its inputs are scaled with the whole run in view."""
     table = pd.get_dummies(env.frame, dtype=float)
     skewed = table.columns[(table.min() > 0) & (table.skew() > 2)]
     table[skewed] = np.log(table[skewed])
@@ -65,7 +65,9 @@ def tuned(play, case, *grids):
 
 
 def regret():
-    print_header("Case", "`Auto`", "No features", "`SquareCBG`", "`LinUCB`", "`LinTS`", "VW", "÷ VW")
+    print_header(
+        "Case", "`Auto`", "No features", "`SquareCBG`", "`LinUCB`", "`LinTS`", "VW", "÷ VW"
+    )
     ratios = []
     for case in FRESH:
         envs = {seed: case.instance(seed) for seed in SEEDS}
@@ -154,7 +156,9 @@ def solver():
             times.append(taken)
         own = decision_seconds(graph, gb.SquareCBG(closed_forms=closed_forms), 2000)
         speeds = f"{np.mean(times) * 1e3:.0f} ms", f"{own * 1e6:.0f} µs"
-        print_row(name, *speeds, f"{np.mean(times) / own:,.0f}×", ", ".join(theirs), ", ".join(ours))
+        print_row(
+            name, *speeds, f"{np.mean(times) / own:,.0f}×", ", ".join(theirs), ", ".join(ours)
+        )
     for p in (0.05, 0.3, 0.8):
         own = decision_seconds(gb.graphs.erdos_renyi(100, p, seed=0), gb.SquareCBG(), 300)
         print(f"100 arms, directed, p = {p}: {own * 1e3:.2f} ms a decision")
@@ -173,7 +177,9 @@ def speed(rounds=20_000, arms=100, features=20):
         model, lines = Workspace(SQUARE_CB), [f"|a arm{arm}" for arm in range(arms)]
         for shared, row in zip(texts, rows):
             arm, chance = vw_round(model, shared, lines, rng)
-            model.learn([shared, *lines[:arm], f"0:{row[arm]}:{chance} {lines[arm]}", *lines[arm + 1 :]])
+            model.learn(
+                [shared, *lines[:arm], f"0:{row[arm]}:{chance} {lines[arm]}", *lines[arm + 1 :]]
+            )
         model.finish()
 
     def agent_on_graph():

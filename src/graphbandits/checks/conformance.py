@@ -126,7 +126,9 @@ class _Driver:
 
     def __init__(self, learner: Learner, case: Case) -> None:
         self.case, self.losses = case, case.losses
-        self.agent = Agent(case.stock or case.graph, learner, seed=1, horizon=case.horizon, features=case.features)
+        self.agent = Agent(
+            case.stock or case.graph, learner, seed=1, horizon=case.horizon, features=case.features
+        )
         self.decisions: list[Decision] = []
 
     def choose(self) -> Decision:

@@ -9,7 +9,7 @@ import datetime
 import functools
 import hashlib
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -94,6 +94,8 @@ class Features:
             if len(context) != 1:
                 raise ValueError(f"context has {len(context)} rows, and one decision takes one")
             return self.rows(context).ravel()
+        if isinstance(context, set | frozenset):
+            raise TypeError("a set has no order: pass the context as a list or a dict")
         if isinstance(context, Mapping) or (self.are_named and hasattr(context, "keys")):
             context = self._in_order(context)
         elif isinstance(context, str) or not isinstance(context, Iterable):
@@ -103,7 +105,7 @@ class Features:
         if len(context) != len(self.names):
             raise ValueError(f"context has {len(context)} values for {len(self.names)} features")
         if isinstance(context, np.ndarray) and context.ndim == 1 and context.dtype.kind in "biuf":
-            return _numbers("context", context)
+            return _numbers(context, lambda place: f"feature {self.names[place]!r}")
         cells = [_cell(name, value) for name, value in zip(self.names, context)]
         for name, cell, value in zip(self.names, cells, context):
             if cell >= _BEYOND:
@@ -167,7 +169,7 @@ def context_table(contexts: Any) -> tuple[Floats, tuple[Any, ...]]:
         first = next(iter(contexts), ())
         if isinstance(first, str) or not isinstance(first, Iterable):
             return context_table({"contexts": contexts})
-        features = list(first) if isinstance(first, Mapping) else len(list(first))
+        features = list(first.keys()) if hasattr(first, "keys") else len(list(first))
     if not features:
         raise ValueError("contexts is empty")
     reader = Features(features)
@@ -177,7 +179,10 @@ def context_table(contexts: Any) -> tuple[Floats, tuple[Any, ...]]:
 def column(name: Any, values: Any) -> Floats:
     """One feature in many rounds. A pandas column of type "category" holds categories."""
     if str(getattr(values, "dtype", "")) == "category":
-        return categories(values.cat.codes.to_numpy(), values.cat.categories)
+        coded = getattr(values, "cat", values)
+        if coded.categories.dtype.kind in "biuf":
+            return categories(np.asarray(coded.codes), coded.categories)
+        return np.append(column(name, coded.categories), math.nan)[np.asarray(coded.codes)]
     array = np.asarray(values, None if hasattr(values, "__array__") else object)
     if array.ndim != 1:
         raise ValueError(f"feature {name!r} must have one value in each row")
@@ -185,7 +190,7 @@ def column(name: Any, values: Any) -> Floats:
         seconds = array.astype("datetime64[s]").astype(np.float64)
         return np.where(np.isnat(array), np.nan, -_BEYOND * (seconds + _SECONDS_TO_1970))
     if array.dtype.kind in "biuf":
-        return _numbers(f"feature {name!r}", array)
+        return _numbers(values, lambda place: f"feature {name!r}[{place}]")
     return np.array([_cell(name, value) for value in array], np.float64)
 
 
@@ -195,11 +200,13 @@ def categories(codes: Any, names: Sequence[Any]) -> Floats:
     return cells
 
 
-def _numbers(what: str, array: Any) -> Floats:
-    cells = np.array(array, np.float64)
+def _numbers(array: Any, named: Callable[[int], str]) -> Floats:
+    cells = np.array(np.asarray(array), np.float64)
+    if isinstance(array, np.ma.MaskedArray):
+        cells[np.ma.getmaskarray(array)] = math.nan
     beyond = np.abs(cells) > LARGEST_NUMBER
     if beyond.any():
-        number(f"{what}[{beyond.argmax()}]", cells[beyond.argmax()])
+        number(named(int(beyond.argmax())), cells[beyond.argmax()])
     return cells
 
 
@@ -208,7 +215,7 @@ def _cell(name: Any, value: Any) -> float:
         return float(value)
     if isinstance(value, str):
         return _text(value)
-    if value is None or type(value).__name__ in ("NAType", "NaTType"):
+    if value is None or type(value).__name__ in ("NAType", "NaTType", "MaskedConstant"):
         return math.nan
     if isinstance(value, np.datetime64):
         return float(column(name, np.array([value]))[0])

@@ -60,7 +60,9 @@ class Contextual(Environment):
         super().__init__(graph)
         self.weights = per_arm(graph, "weights", weights, 2)
         whole_number("the number of features", len(self.weights), most=MOST_FEATURES)
-        self.offsets = per_arm(graph, "offsets", np.zeros(len(graph)) if offsets is None else offsets, 1)
+        self.offsets = per_arm(
+            graph, "offsets", np.zeros(len(graph)) if offsets is None else offsets, 1
+        )
         self.sd = None if sd is None else number("sd", sd, least=0)
         if self.sd is not None:
             reach = (1 + 1e-9) * _CUTOFF * (abs(self.weights).sum(axis=0) + self.sd)

@@ -2,7 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-from graphbandits.learners import contextual, exponential, hidden, influence, spectral, stochastic, tsallis
+from graphbandits.learners import (
+    contextual,
+    exponential,
+    hidden,
+    influence,
+    spectral,
+    stochastic,
+    tsallis,
+)
 from graphbandits.learners.auto.auto import Auto as Auto
 from graphbandits.learners.base import Learner as Learner
 from graphbandits.learners.base import Needs as Needs

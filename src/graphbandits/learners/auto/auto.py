@@ -8,6 +8,7 @@ from graphbandits.learners.auto.values.explanation import value_explanation
 from graphbandits.learners.auto.values.state import ValueState, new_value_state, value_notes
 from graphbandits.learners.base import Learner, Needs, Setting
 from graphbandits.learners.contextual import featured
+from graphbandits.learners.contextual.explanation import featured_explanation
 from graphbandits.learners.influence import scout
 from graphbandits.learners.spectral import climber
 from graphbandits.problems import Influence, Recommend
@@ -57,5 +58,5 @@ class Auto(Learner):
         if isinstance(state, scout.ScoutState):
             return scout.scout_explanation(state, setting)
         if isinstance(state, featured.FeaturedState):
-            return featured.featured_explanation(state, setting)
+            return featured_explanation(state, setting)
         return " ".join(sentences(state, setting.graph))

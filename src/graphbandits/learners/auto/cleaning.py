@@ -49,13 +49,17 @@ class Cleaner(NamedTuple):
 
     def tamed(self, arm: int, loss: float, beliefs: Beliefs) -> float:
         """The first loss of a wholly new size may be a slip. The second counts in full."""
-        low, high = beliefs.extremes.lowest(), beliefs.extremes.highest()
+        believed = self.within_reach(loss, beliefs)
         beliefs.extremes.add(loss)
+        if loss < believed:  # If it was no slip, this is the best arm.
+            beliefs.owed[arm] = min(3.0 * beliefs.filters.counts[arm, 0] + 20.0, _MOST_OWED)
+        return believed
+
+    def within_reach(self, loss: float, beliefs: Beliefs) -> float:
+        low, high = beliefs.extremes.lowest(), beliefs.extremes.highest()
         if beliefs.shared[SEEN] < 30.0 or high <= low:
             return loss
         reach = _REACH * (high - low)
-        if loss < low - reach:  # If it was no slip, this is the best arm.
-            beliefs.owed[arm] = min(3.0 * beliefs.filters.counts[arm, 0] + 20.0, _MOST_OWED)
         return float(min(max(loss, low - reach), high + reach))
 
     def weigh(self, feedback: Feedback, beliefs: Beliefs) -> None:

@@ -26,5 +26,5 @@ class Evidence(NamedTuple):
         self.wealth[0] = max(self.wealth[0] + gain - 0.5 * gain * gain, 0.0)
 
 
-def new_evidence(stake: float, wealth: float = 0.0) -> Evidence:
-    return Evidence(cell(wealth), cell(), cell(), stake)
+def new_evidence(stake: float) -> Evidence:
+    return Evidence(cell(), cell(), cell(), stake)

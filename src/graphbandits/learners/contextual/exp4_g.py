@@ -69,7 +69,11 @@ class Exp4G(Learner):
 
     def notes(self, setting: Setting) -> int:
         arms = setting.arms
-        return _CHANCES + arms + whole_number("experts × arms", self._count(arms) * arms, 1, MOST_ADVICE)
+        return (
+            _CHANCES
+            + arms
+            + whole_number("experts × arms", self._count(arms) * arms, 1, MOST_ADVICE)
+        )
 
     def start(self, setting: Setting) -> "TableState | AskingState":
         self.notes(setting)

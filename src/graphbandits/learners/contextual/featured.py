@@ -10,21 +10,26 @@ from graphbandits.core.arrays import Floats, zeros
 from graphbandits.core.compile import apart
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.search import lowest, smallest
-from graphbandits.learners.auto.beliefs import CYCLE, HOPE, NOISE, NOW, OVERALL, VARIED
-from graphbandits.learners.auto.explanation import sentences
+from graphbandits.learners.auto.beliefs import CYCLE, HOPE, NOISE, NOW, OVERALL
+from graphbandits.learners.auto.cleaning import KINDS
 from graphbandits.learners.auto.sampler import SamplerState, new_sampler_state
 from graphbandits.learners.base import Setting
-from graphbandits.core.validate import listed
-from graphbandits.learners.contextual.encoder import CALENDAR
 from graphbandits.learners.contextual.evidence import Evidence, new_evidence
 from graphbandits.learners.contextual.inputs import Inputs, input_notes, new_inputs
 from graphbandits.learners.contextual.packed import add_scaled, dot
 from graphbandits.learners.contextual.pool import Pool, new_pool
 
-import numpy as np
-KNOBS = np.array([1.0, 1.5, 1.0, 0.4, 0.7, 0.04, 0.3, 0.4, 2.0, 0.5, 0.4, 0.25, 0.15, 2.0, 8.0, -2.0, 0.55, 0.0, 0.5])
+_LEAST_BOLDNESS, _BOLDNESS, _NEGLECT = 0.25, 0.7, 0.04  # z² = a + b ln(1 + c × fair share / count).
+_JITTER = 0.25  # The standard deviation of the random part of z.
+_LOOKS = 0.4  # Looks that teach nothing of the arm played stop at (this × t × noise/cost)^(2/3).
+_LEAST_LOOKS = 0.5  # A leader that does not reveal itself is seen this × √t times.
+_TRIALS = 3.0  # Features that seem useless still decide with a probability of this/√t.
+_USE_STAKE, _GRACE, _USE_GROWTH, _MOST_CREDIT = 0.25, 150.0, 0.8, 8.0
+_DRIFT_STAKE, _DRIFT_BAR, _KEPT = 0.15, 3.0, 0.35
+_SIGNAL = KINDS["signal"]
+_NO_SPREAD = 1e-250
 
-_ORIGIN, _SEEN, _MEAN, _SQUARES, _AGE, _NEXT_REFIT, ALARMS, IS_USED = range(8)  # In `totals`.
+_ORIGIN, _SEEN, _MEAN, _SQUARES, _AGE, _NEXT_REFIT, ALARMS = range(7)  # Places in `totals`.
 
 
 class FeaturedState(NamedTuple):
@@ -40,41 +45,43 @@ class FeaturedState(NamedTuple):
     traces: Floats
     """Each arm's fading sum of error × inputs."""
     totals: Floats
-    """Losses are measured from the first, `_ORIGIN`. `_AGE` counts outcomes since an alarm."""
+    """Losses are measured from the first, `_ORIGIN`. `_AGE` is the outcomes that it remembers."""
 
     def choose(self, turn: Turn) -> int:
         size, arm = self.inputs.read(turn), self.plain.choose(turn)
-        knobs = self.pool.knobs
-        is_trial = turn.rng.uniform() * math.sqrt(turn.t) < knobs[13] and not self.plain.watch.has_given_up()
-        self.totals[IS_USED] = self.is_useful() or is_trial
-        if self.totals[IS_USED] and self.totals[_SQUARES] > 1e-250:
+        is_trial = turn.rng.uniform() * math.sqrt(turn.t) < _TRIALS and self.has_varied()
+        if self.is_useful() or (is_trial and not self.plain.watch.has_given_up()):
+            turn.report(math.nan)
             self.score(turn, size)
             return self.best_look(turn, size)
         return arm
 
+    def has_varied(self) -> bool:
+        return bool(self.totals[_SQUARES] > _NO_SPREAD)
+
     def is_useful(self) -> bool:
-        return bool(self.use.wealth[0] > self.bar())
+        return self.has_varied() and bool(self.use.wealth[0] > self.bar())
 
     def bar(self) -> float:
-        return self.pool.knobs[15] + self.pool.knobs[16] * math.log(1.0 + self.plain.beliefs.shared[NOW])
+        """The evidence that features need. In the first rounds they need none."""
+        return _USE_GROWTH * math.log((1.0 + self.plain.beliefs.shared[NOW]) / _GRACE)
 
     @apart
     def score(self, turn: Turn, size: int) -> None:
-        pool, ridges, view, knobs = self.pool, self.pool.ridges, self.guide.beliefs, self.pool.knobs
+        pool, view, seen = self.pool, self.guide.beliefs, self.totals[_SEEN]
         shared, arms = self.plain.beliefs.shared, len(view.scores)
-        ridges.predict(self.inputs.row, size)
-        ridges.doubt(self.inputs.row, size)
-        neglect, hope = knobs[5] * self.totals[_AGE] / min(shared[CYCLE], arms), 0.0
-        shake = knobs[6] * math.sqrt((self.totals[_SEEN] + 1.0) / (self.totals[_SEEN] + 3.0 * arms))
+        pool.ridges.predict(self.inputs.row, size)
+        pool.ridges.doubt(self.inputs.row, size)
+        neglect = _NEGLECT * self.totals[_AGE] / min(shared[CYCLE], arms)
+        shake = _JITTER * math.sqrt((seen + 1.0) / (seen + 3.0 * arms))
         for arm in range(arms):
-            variance = max(ridges.variances[arm], 0.0)
-            doubt = math.sqrt(pool.noise[0] * variance)
-            boldness = knobs[3] + knobs[4] * math.log(1.0 + neglect / (pool.counts[arm] + 1.0))
+            doubt = math.sqrt(pool.noise[0] * max(pool.ridges.variances[arm], 0.0))
+            growth = math.log(1.0 + neglect / (pool.counts[arm] + 1.0))
             luck = doubt * turn.rng.normal()
             view.centres[arm] += 1e-5 * luck  # So rounding errors break no ties.
-            view.reaches[arm] = doubt * math.sqrt(boldness)
+            view.reaches[arm] = doubt * math.sqrt(_LEAST_BOLDNESS + _BOLDNESS * growth)
             view.scores[arm] = view.centres[arm] - view.reaches[arm] + shake * luck
-        best = smallest(view.centres)
+        best, hope = smallest(view.centres), 0.0
         for arm in range(arms):
             hope += max(best - view.scores[arm], 0.0)
         view.shared[HOPE] = hope / arms
@@ -82,60 +89,66 @@ class FeaturedState(NamedTuple):
 
     @apart
     def best_look(self, turn: Turn, size: int) -> int:
-        guide, view = self.guide, self.guide.beliefs
+        guide, view, age = self.guide, self.guide.beliefs, self.totals[_AGE]
         leader = lowest(view.centres, turn.rng)[0]
         best, is_blind = view.centres[leader], not guide.sees_itself(leader, turn)
         view.scores[leader] = best + view.reaches[leader] if is_blind else view.scores[leader]
         target = lowest(view.scores, turn.rng)[0]
-        if is_blind and self.pool.counts[leader] < self.pool.knobs[18] * math.sqrt(self.totals[_AGE]):
-            return guide.revealer_of(leader, best, view.reaches[leader], turn)
-        if target == leader:
+        is_due = is_blind and self.pool.counts[leader] < _LEAST_LOOKS * math.sqrt(age)
+        if target == leader and not is_due:
             return leader
         hope = max(best - view.scores[target], 0.0) + 1e-3 * view.reaches[target]
-        target = leader if is_blind and view.reaches[leader] > view.reaches[target] else target
+        if is_due or (is_blind and view.reaches[leader] > view.reaches[target]):
+            target = leader
         arm = guide.revealer_of(target, best, hope, turn)
         cost = self.pool.counts[target] ** 1.5 * (view.centres[arm] - best)
-        budget = self.pool.knobs[7] * self.totals[_AGE] * math.sqrt(size * self.pool.noise[0])
-        return arm if guide.sees_itself(target, turn) or cost <= budget else leader
+        is_cheap = is_due or cost <= _LOOKS * age * math.sqrt(size * self.pool.noise[0])
+        return arm if is_cheap or guide.sees_itself(target, turn) else leader
 
     def update(self, feedback: Feedback) -> None:
-        totals, plain, knobs = self.totals, self.plain, self.pool.knobs
-        size, row = self.inputs.recall(feedback.notes), self.inputs.row
-        extremes, useful, drifting = plain.beliefs.extremes, 0.0, 0.0
-        reach = 3.0 * (extremes.highest() - extremes.lowest())
-        reach = reach if reach > 0.0 and totals[_SEEN] > 30.0 else math.inf
-        for n in range(len(feedback.arms)):
-            arm, loss, worth = int(feedback.arms[n]), feedback.losses[n], 1.0
-            if plain.cleaner.kind > 1 and len(feedback.weights):
-                weight = feedback.weights[n]
-                loss /= max(weight, 1e-15) if plain.cleaner.kind == 2 else 1.0
-                worth = plain.cleaner.worth(weight, plain.beliefs.shared) if totals[_SEEN] else 1.0
-            if worth == 1.0 and reach < math.inf:
-                loss = min(max(loss, extremes.lowest() - reach), extremes.highest() + reach)
-            self.count(loss, worth)
-            unit = math.sqrt(totals[_SQUARES] / totals[_SEEN] + 1e-300)
-            if self.pool.counts[arm] > 0.0:
-                effect = dot(self.pool.ridges.weights[arm, 1:], row[1:], size - 1) / unit
-                useful += worth * effect * (loss - plain.beliefs.filters.mean(arm)) / unit
-            error = self.pool.learn(arm, row, size, loss - totals[_ORIGIN], worth) / unit
-            trace = self.traces[arm]
-            drifting += error * dot(trace, row, size)
-            add_scaled(trace, trace, size, -1.0 / (10.0 + knobs[14] * size))
-            add_scaled(trace, row, size, error)
-        plain.update(feedback)
-        self.use.add(useful)
-        self.use.wealth[0] = min(self.use.wealth[0], self.bar() + 8.0)
-        self.drift.add(drifting)
+        size, totals = self.inputs.recall(feedback.notes), self.totals
+        self.learn(feedback, size)
+        self.plain.update(feedback)
         totals[_AGE] += 1.0
-        if self.drift.wealth[0] > knobs[8] + knobs[9] * math.log(plain.beliefs.shared[NOW]):
-            self.pool.forget(size, knobs[10])
-            self.drift.wealth[0] *= knobs[17]
-            totals[_NEXT_REFIT] = 0.0
-            totals[_AGE] *= knobs[10]
+        if self.drift.wealth[0] > _DRIFT_BAR + 0.5 * math.log(self.plain.beliefs.shared[NOW]):
+            self.pool.forget(size, _KEPT)
+            self.drift.wealth[0] = totals[_NEXT_REFIT] = 0.0
+            totals[_AGE] *= _KEPT
             totals[ALARMS] += 1.0
-        if totals[_AGE] >= totals[_NEXT_REFIT] and totals[_SQUARES] > 1e-250:
+        if totals[_AGE] >= totals[_NEXT_REFIT] and self.has_varied():
             self.pool.refit(size, totals[_SQUARES] / totals[_SEEN])
             totals[_NEXT_REFIT] = totals[_AGE] + min(0.1 * totals[_AGE], 100 + 8 * len(self.traces))
+
+    @apart
+    def learn(self, feedback: Feedback, size: int) -> None:
+        totals, row, pool, useful, drifting = self.totals, self.inputs.row, self.pool, 0.0, 0.0
+        for n in range(len(feedback.arms)):
+            arm, (loss, worth) = int(feedback.arms[n]), self.cleaned(feedback, n)
+            self.count(loss, worth)
+            # Errors are in standard deviations, so that their products neither overflow nor vanish.
+            unit = math.sqrt(totals[_SQUARES] / totals[_SEEN]) if self.has_varied() else 1.0
+            if pool.counts[arm] > 0.0:
+                effect = dot(pool.ridges.weights[arm, 1:], row[1:], size - 1) / unit
+                useful += worth * effect * (loss - self.plain.beliefs.filters.mean(arm)) / unit
+            error = pool.learn(arm, row, size, loss - totals[_ORIGIN], worth) / unit
+            trace = self.traces[arm]
+            drifting += error * dot(trace, row, size)
+            add_scaled(trace, trace, size, -1.0 / (10.0 + 8.0 * size))
+            add_scaled(trace, row, size, error)
+        self.use.add(useful)
+        self.use.wealth[0] = min(self.use.wealth[0], self.bar() + _MOST_CREDIT)
+        self.drift.add(drifting)
+
+    def cleaned(self, feedback: Feedback, n: int) -> tuple[float, float]:
+        """A loss and its worth. The featureless cleaning would take features' effects for luck."""
+        cleaner, beliefs, loss = self.plain.cleaner, self.plain.beliefs, feedback.losses[n]
+        if cleaner.kind >= _SIGNAL:
+            weight = feedback.weights[n]
+            loss /= max(weight, 1e-15) if cleaner.kind == _SIGNAL else 1.0
+            worth = cleaner.worth(weight, beliefs.shared)
+            if worth < 1.0:
+                return loss, max(worth, 1e-30)
+        return cleaner.within_reach(loss, beliefs), 1.0
 
     def count(self, loss: float, worth: float) -> None:
         totals = self.totals
@@ -153,8 +166,7 @@ def featured_notes(setting: Setting) -> int:
 
 def new_featured_state(setting: Setting) -> FeaturedState:
     arms, inputs, plain = setting.arms, new_inputs(setting, curved=True), new_sampler_state(setting)
-    knobs = KNOBS.copy()
-    pool = new_pool(arms, inputs, setting.features, knobs)
+    pool = new_pool(arms, inputs, setting.features)
     view = plain.beliefs._replace(
         centres=pool.ridges.centres,
         reaches=zeros(arms),
@@ -166,28 +178,8 @@ def new_featured_state(setting: Setting) -> FeaturedState:
         guide=plain._replace(beliefs=view),
         inputs=inputs,
         pool=pool,
-        use=new_evidence(float(knobs[11])),
-        drift=new_evidence(float(knobs[12])),
+        use=new_evidence(_USE_STAKE),
+        drift=new_evidence(_DRIFT_STAKE),
         traces=zeros((arms, len(inputs.row))),
-        totals=zeros(8),
+        totals=zeros(7),
     )
-
-
-def featured_explanation(state: FeaturedState, setting: Setting) -> str:
-    if not state.is_useful() or not state.plain.beliefs.shared[VARIED]:
-        plain = " ".join(sentences(state.plain, setting.graph))
-        return f"The features have not been seen to predict the losses. {plain}"
-    pool, features = state.pool, setting.features
-    seen = pool.counts > 0
-    weights = pool.ridges.weights[seen, : state.inputs.size[0]]
-    variances = np.var(weights, axis=0) if seen.any() else np.zeros(weights.shape[1])
-    effects = np.bincount(state.inputs.columns(), variances[1:], features + len(CALENDAR))
-    names = [*setting.feature_names, *(setting.problem.terms if setting.problem else ())]
-    names = [*(names if len(names) == features else range(features)), *CALENDAR]
-    ranked = [names[n] for n in np.argsort(-effects)[:3] if effects[n] > 0.1 * effects.max()]
-    said = ["Auto predicts each arm's loss from the features, and tries any that may well be best."]
-    if ranked:
-        said.append(f"The arms differ most in how they depend on {listed(ranked)}.")
-    if alarms := state.totals[ALARMS]:
-        said.append(f"Drift made it forget part of what it knew: {alarms:,.0f} times.")
-    return " ".join(said)

@@ -64,7 +64,7 @@ class LinUCB(_Linear):
     The default width is a usual one in practice, below what the proofs of regret ask for.
     """
 
-    width: float = 0.5
+    width: float = 0.25
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -81,10 +81,10 @@ class LinTS(_Linear):
     It draws each arm's weights from N(A⁻¹b, v² A⁻¹), with v = `spread`, and plays the arm whose
     draw predicts the lowest loss. Only that prediction is drawn, which has the same law.
 
-    The default spread is about the noise of losses in [0, 1], below what the proof asks for.
+    The default spread is a usual one in practice, below what the proof asks for.
     """
 
-    spread: float = 0.25
+    spread: float = 0.1
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -71,7 +71,9 @@ def factorise(matrix: Floats, size: int) -> None:
     for row in range(size):
         entries = matrix[triangle(row) :]
         substitute(matrix, row, entries)
-        entries[row] = math.sqrt(max(entries[row] - dot(entries, entries, row), 1e-14 * entries[row]))
+        entries[row] = math.sqrt(
+            max(entries[row] - dot(entries, entries, row), 1e-14 * entries[row])
+        )
 
 
 @large_kernel

@@ -10,7 +10,7 @@ import numpy as np
 
 from graphbandits.core.arrays import Floats, Ints, cell, zeros
 from graphbandits.core.compile import apart
-from graphbandits.learners.contextual.inputs import BENDS, CONSTANT, NUMBERS, Inputs
+from graphbandits.learners.contextual.inputs import BENDS, CONSTANT, FIRST_COLUMN, NUMBERS, Inputs
 from graphbandits.learners.contextual.packed import (
     add_outer,
     add_scaled,
@@ -22,11 +22,12 @@ from graphbandits.learners.contextual.packed import (
 from graphbandits.learners.contextual.ridges import Ridges, new_ridges
 
 _LEAST_PRIOR, _LEAST_FOR_CONSTANT, _MOST_PRIOR = 1e-6, 0.05, 1e4
+_ALL_NUMBERS, _ALL_BENDS, _INDICATOR = 1.3, 0.25, 0.4  # The priors to start from.
+_KINSHIP = 1.5  # A family's prior counts as this many well-measured weights.
 _OWN, _COMMON = 0, 1  # Rows of `priors`, `sizes` and `settled`.
 
 
 class Pool(NamedTuple):
-    knobs: Floats
     ridges: Ridges
     grams: Floats
     moments: Floats
@@ -94,12 +95,14 @@ class Pool(NamedTuple):
             self.sizes[_COMMON, one] = self.common[one] ** 2 / noise
 
     def refit_covariance(self, arm: int, size: int) -> None:
-        """It also adds what the arm says of μ. `settled[_COMMON]` lends room for a sum of squares."""
+        """It also adds what the arm says of μ. Meanwhile `settled[_COMMON]` sums squares."""
         covariance, priors = self.ridges.covariances[arm], self.priors[_OWN]
         for place in range(triangle(size)):
             covariance[place] = self.grams[arm, place]
         for one in range(size):
-            covariance[triangle(one) + one] += 1.0 / priors[one] if self.counts[arm] else priors[one]
+            covariance[triangle(one) + one] += (
+                1.0 / priors[one] if self.counts[arm] else priors[one]
+            )
         if not self.counts[arm]:
             return
         invert(covariance, size, self.ridges.gain)
@@ -132,23 +135,22 @@ class Pool(NamedTuple):
             sizes, settled = self.sizes[kind], self.settled[kind]
             for one in range(kind, size):  # The common constant keeps its wide prior.
                 family = self.families[one]
-                squares, count = self.knobs[0] * self.usual[min(family, len(self.usual) - 1)], self.knobs[0]
+                squares, count = self.usual[min(family, FIRST_COLUMN)], 1.0
                 for other in range(size):
                     if self.families[other] == family:
                         squares, count = squares + sizes[other], count + settled[other]
-                prior = (sizes[one] + self.knobs[1] * squares / count) / (settled[one] + self.knobs[1])
+                prior = (sizes[one] + _KINSHIP * squares / count) / (settled[one] + _KINSHIP)
                 least = _LEAST_FOR_CONSTANT if family == CONSTANT else _LEAST_PRIOR
                 self.priors[kind, one] = min(max(prior, least), _MOST_PRIOR)
 
 
-def new_pool(arms: int, inputs: Inputs, features: int, knobs) -> Pool:
-    room, usual = len(inputs.row), np.full(4, knobs[2]*0.3)
-    usual[[CONSTANT, NUMBERS, BENDS]] = 1.0, knobs[2] / features, 0.2*knobs[2] / features
+def new_pool(arms: int, inputs: Inputs, features: int) -> Pool:
+    room, usual = len(inputs.row), np.full(FIRST_COLUMN + 1, _INDICATOR)
+    usual[[CONSTANT, NUMBERS, BENDS]] = 1.0, _ALL_NUMBERS / features, _ALL_BENDS / features
     priors = zeros((2, room))
     priors[:], priors[_COMMON, 0] = usual[-1], _MOST_PRIOR
     ridges = new_ridges(arms, priors[_OWN])
     return Pool(
-        knobs=knobs,
         ridges=ridges,
         grams=zeros(ridges.covariances.shape),
         moments=zeros((arms, room)),

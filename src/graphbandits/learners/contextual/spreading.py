@@ -190,7 +190,7 @@ def _best_revealer(graph: Edges, gaps: Floats, target: int) -> int:
 
 @large_kernel
 def _sift(gaps: Floats, heap: Ints, place: int, size: int) -> None:
-    """In a heap with the lowest gap on top, and of equal gaps the first arm. Numba's sorts allocate."""
+    """In a heap with the lowest gap on top, ties in order. Numba's own sorts allocate."""
     arm = heap[place]
     while 2 * place + 1 < size:
         child = 2 * place + 1

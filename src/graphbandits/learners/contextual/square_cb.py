@@ -24,8 +24,8 @@ class SquareCBG(Learner):
 
     For a fixed γ, and true means that the regressor can fit, expected regret is proved to be at
     most Σ dec + γ/4 times the regressor's square-loss regret. The paper tunes γ to that regret and
-    the horizon. Here γ = `scale` × t^`power`, and the power is 1/2, or 2/3 on a weakly observable
-    graph.
+    the horizon. Here γ = `scale` × t^`power`, by default 100 √t, or 10 t^(2/3) on a weakly
+    observable graph.
 
     Args:
         regressor: A river or scikit-learn regressor, which is copied for each arm of each run. By
@@ -36,14 +36,15 @@ class SquareCBG(Learner):
     """
 
     regressor: Any = None
-    scale: float = 30.0
+    scale: float | None = None
     power: float | None = None
     closed_forms: bool = True
 
     needs = Needs(graph="before", weights=("probability",))
 
     def __post_init__(self) -> None:
-        number("scale", self.scale, 1e-6, 1e6)
+        if self.scale is not None:
+            number("scale", self.scale, 1e-6, 1e6)
         if self.power is not None:
             number("power", self.power, 0, 1)
         true_or_false("closed_forms", self.closed_forms)
@@ -57,8 +58,8 @@ class SquareCBG(Learner):
         return input_notes(setting) if self.regressor is None else 0
 
     def start(self, setting: Setting) -> "SquareState | OwnRegressorState":
-        usual = 2 / 3 if setting.graph.observability == "weak" else 1 / 2
-        gamma = falling(self.scale, -(usual if self.power is None else self.power))
+        scale, power = (10, 2 / 3) if setting.graph.observability == "weak" else (100, 1 / 2)
+        gamma = falling(self.scale or scale, -(power if self.power is None else self.power))
         spreader = new_spreader(setting, bool(self.closed_forms))
         if self.regressor is not None:
             return OwnRegressorState(Regressors(self.regressor, setting), spreader, gamma)
