@@ -90,7 +90,7 @@ def test_a_masked_entry_is_a_gap():
 def test_dates_give_their_calendar():
     days = pd.date_range("1895-01-01", "2105-01-01", periods=1500).floor("s")
     levels = encoded(table(pd.DataFrame({"day": days}), 1500).contexts)[1]
-    expected = [days.weekday, days.hour, days.month - 1, np.minimum((days.day - 1) // 5, 5)]
+    expected = [days.day_of_week, days.hour, days.month - 1, np.minimum((days.day - 1) // 5, 5)]
     np.testing.assert_array_equal(levels[:, 1:].T, expected)
 
 

@@ -29,6 +29,11 @@ def large_kernel(function: Function) -> Function:
     return cast(Function, numba.njit(**{**FAST, "forceinline": False})(function))
 
 
+def inner_kernel(function: Function) -> Function:
+    """A `large_kernel` that only other kernels call, which spares compiling a way in."""
+    return cast(Function, internal(apart(function)))
+
+
 def compiled(function: Function) -> Function:
     """Compile a helper that a learner's or an environment's methods call."""
     return cast(Function, numba.njit(**CHECKED)(function))
