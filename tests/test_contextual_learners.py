@@ -295,7 +295,7 @@ def test_a_users_regressor_is_copied_and_learns(regressor):
 def test_a_category_that_comes_late_is_learnt(learner):
     frame, losses, graph = coloured(1500)
     frame.loc[:700, "colour"], losses[:701] = "Red", [0, 1]
-    assert final_loss(learner, gb.envs.Table(losses, graph, contexts=frame), runs=4) < 150  # Ignoring it: 400.
+    assert final_loss(learner, gb.envs.Table(losses, graph, contexts=frame), runs=4) < 150
 
 
 @pytest.mark.parametrize(

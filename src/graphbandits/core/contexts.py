@@ -182,7 +182,7 @@ def column(name: Any, values: Any) -> Floats:
         coded = getattr(values, "cat", values)
         if coded.categories.dtype.kind in "biuf":
             return categories(np.asarray(coded.codes), coded.categories)
-        return np.append(column(name, coded.categories), math.nan)[np.asarray(coded.codes)]
+        return np.append(column(name, coded.categories), math.nan).take(np.asarray(coded.codes))
     array = np.asarray(values, None if hasattr(values, "__array__") else object)
     if array.ndim != 1:
         raise ValueError(f"feature {name!r} must have one value in each row")

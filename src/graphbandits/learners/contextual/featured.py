@@ -124,7 +124,7 @@ class FeaturedState(NamedTuple):
         totals, row, pool, useful, drifting = self.totals, self.inputs.row, self.pool, 0.0, 0.0
         for n in range(len(feedback.arms)):
             arm, (loss, worth) = int(feedback.arms[n]), self.cleaned(feedback, n)
-            self.count(loss, worth)
+            self.tally(loss, worth)
             # Errors are in standard deviations, so that their products neither overflow nor vanish.
             unit = math.sqrt(totals[_SQUARES] / totals[_SEEN]) if self.has_varied() else 1.0
             if pool.counts[arm] > 0.0:
@@ -150,7 +150,7 @@ class FeaturedState(NamedTuple):
                 return loss, max(worth, 1e-30)
         return cleaner.within_reach(loss, beliefs), 1.0
 
-    def count(self, loss: float, worth: float) -> None:
+    def tally(self, loss: float, worth: float) -> None:
         totals = self.totals
         if not totals[_SEEN]:
             totals[_ORIGIN] = totals[_MEAN] = loss
