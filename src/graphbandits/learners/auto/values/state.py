@@ -22,6 +22,7 @@ from graphbandits.learners.hidden.planner import (
     Cells,
     Sided,
     Tabled,
+    best_among,
     best_of,
     new_cells,
     new_planner,
@@ -31,7 +32,7 @@ from graphbandits.problems.hidden import ValueProblem
 PERIODS = (5, 6, 7, 12, 24)
 """The cycles that it looks for in the rounds' own numbers."""
 MOST_FEATURES = 2_000
-_CATEGORY_PRIOR = 0.08
+_CATEGORY_PRIOR = 0.03
 _LOOK_DUE, _LOOK_FORCED = 0, 1
 _PLAN_KEY, _PLAN_EXPIRY, _PLAN_ARM = range(3)
 _SURVEY_RATE = 0.6  # Over √t.
@@ -82,7 +83,7 @@ class ValueState(NamedTuple):
         surveys = (
             self.style.survey != 0 and turn.rng.uniform() ** 2 * (turn.t + 400) < _SURVEY_RATE**2
         )
-        remembers = len(self.plans) > 0 and not surveys
+        remembers = len(self.plans) > 0 and not surveys and not turn.available.is_on()
         if remembers and plan[_PLAN_KEY] == key and turn.t < plan[_PLAN_EXPIRY]:
             arm = plan[_PLAN_ARM]
         else:
@@ -91,9 +92,12 @@ class ValueState(NamedTuple):
             plan[_PLAN_KEY], plan[_PLAN_ARM] = key, arm
             plan[_PLAN_EXPIRY] = turn.t + int(_PLAN_LIFE * turn.t)
         if surveys:
-            arm, self.looks[_LOOK_FORCED] = self.survey(arm, turn.rng), turn.t
+            arm, self.looks[_LOOK_FORCED] = (
+                turn.available.nearest(self.survey(arm, turn.rng)),
+                turn.t,
+            )
         if self.has_blind_arm and not arm and turn.t >= self.looks[_LOOK_DUE]:
-            arm, self.looks[_LOOK_FORCED] = best_of(self.worth, 1), turn.t
+            arm, self.looks[_LOOK_FORCED] = self.best(turn, 1), turn.t
         if arm:
             self.looks[_LOOK_DUE] = turn.t + 2 + int(math.sqrt(turn.t))
         return int(arm)
@@ -110,7 +114,12 @@ class ValueState(NamedTuple):
             shape.fill(kind, centre, scale, lean, self.style.tilt_luck, turn.rng)
             typical = self.cells.typical[place]
             self.planner.add_worth(shape.below, typical, turn.context, place, self.worth)
-        return best_of(self.worth, 0)
+        return self.best(turn, 0)
+
+    def best(self, turn: Turn, first: int) -> int:
+        if turn.available.is_on():
+            return best_among(self.worth, first, turn.available.allowed)
+        return best_of(self.worth, first)
 
     def survey(self, best: int, rng: Rng) -> int:
         """Some steps toward the actions that show more: mostly a few, and never at a great cost."""
@@ -140,9 +149,10 @@ class ValueState(NamedTuple):
     def update(self, feedback: Feedback) -> None:
         features, columns, notes = len(feedback.context), self.columns, feedback.notes
         numbers, levels = notes[:features], notes[features : features + columns]
-        # Late in a run, a share of the rounds is plenty for the shape, which costs the most.
+        # Late in a run without features, some rounds are plenty for the shape, the costliest part.
         is_look = feedback.t == self.looks[_LOOK_FORCED]
-        learns_shape = is_look or feedback.rng.uniform() ** 2 * feedback.t < _ROUNDS_ALL_USED
+        uses_all = is_look or features > 0
+        learns_shape = uses_all or feedback.rng.uniform() ** 2 * feedback.t < _ROUNDS_ALL_USED
         for place in range(len(self.forecasts)):
             forecast, shape = self.forecasts[place], self.shapes[place]
             low = feedback.second_low if place else feedback.low
