@@ -315,6 +315,36 @@ def test_features_beat_every_fixed_level_of_stock_with_late_feedback(learner):
     assert -final_loss(learner, env, delay=3) > 1.5 * 10 * 2000
 
 
+EACH = [gb.Auto(), gb.SquareCBG(), gb.LinUCB(), gb.LinTS(), gb.Exp4G()]
+
+
+@pytest.mark.parametrize("graph", [RANDOM, graphs.ordered(6), graphs.grid(2, 3)], ids=repr)
+@pytest.mark.parametrize("learner", EACH, ids=lambda learner: learner.label)
+def test_the_best_of_the_arms_available_is_found(learner, graph):
+    agent, rng, played = gb.Agent(graph, learner, features=1, seed=0), np.random.default_rng(0), []
+    for context in rng.normal(size=(300, 1)):
+        decision = agent.choose(context, available=[1, 3, 4])
+        answer(agent, decision, [0, 0.9, 0, 0.2, 0.9, 0] + 0.1 * rng.random(6))
+        played.append(decision.arm)
+    assert set(played) <= {1, 3, 4}
+    assert played[100:].count(3) > 170
+
+
+@pytest.mark.parametrize("learner", EACH, ids=lambda learner: learner.label)
+def test_a_store_resumes_exactly(learner, tmp_path):
+    frame, losses, graph = coloured(60)
+    options = {"features": list(frame), "seed": 0}
+    twin = gb.Agent(graph, learner, **options)
+    gb.Agent(graph, learner, store=tmp_path / "agent.db", **options).close()
+    for rows in np.split(np.arange(60), 3):
+        with gb.Agent.open(tmp_path / "agent.db") as kept:
+            for row in rows:
+                decisions = [each.choose(frame.iloc[row]) for each in (kept, twin)]
+                assert decisions[0].arm == decisions[1].arm
+                for agent, decision in zip((kept, twin), decisions):
+                    answer(agent, decision, dict(zip(graph.arms, losses[row] * 1.0)))
+
+
 def regrets(learners, env, horizon=3000, runs=6, **options):
     return gb.compare(learners, env, horizon, runs, workers=1, **options).regret[:, :, -1].mean(1)
 

@@ -5,6 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphbandits.core.arrays import Floats, Ints, read_only, zeros
+from graphbandits.core.compile import kernel
+from graphbandits.core.mask import Mask
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.validate import positive_number, whole_number
 from graphbandits.graphs.tuning import typical_independence
@@ -120,9 +122,13 @@ class Mixer(NamedTuple):
         turn.notes[_OFFSET] = 0.0 if mixing else 0.5 * rate
         chances = turn.notes[_CHANCES : _CHANCES + arms]
         for arm in range(arms):
-            chances[arm] = mixing / arms
+            chances[arm] = 1.0 / arms
+        _restrict(chances, turn.available)
+        for arm in range(arms):
+            chances[arm] *= mixing
         for expert in range(len(self.weights.estimates)):
             advice = turn.notes[_CHANCES + (1 + expert) * arms :]
+            _restrict(advice[:arms], turn.available)
             add_scaled(chances, advice, arms, (1.0 - mixing) * self.weights.probability(expert))
         return draw_from(chances, turn)
 
@@ -134,6 +140,18 @@ class Mixer(NamedTuple):
             for expert in range(len(estimates)):
                 advised = notes[_CHANCES + (1 + expert) * arms + feedback.arms[n]]
                 estimates[expert] += advised * estimate
+
+
+@kernel
+def _restrict(advice: Floats, available: Mask) -> None:
+    """Advice is renormalised on the arms available, or is uniform on them if it names none."""
+    if not available.is_on():
+        return
+    total, count = 0.0, 0
+    for arm in range(len(advice)):
+        total, count = total + available.allowed[arm] * advice[arm], count + available.allowed[arm]
+    for arm in range(len(advice)):
+        advice[arm] = available.allowed[arm] * (advice[arm] / total if total else 1.0 / count)
 
 
 class TableState(NamedTuple):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from graphbandits.core.arrays import Floats, zeros
 from graphbandits.core.compile import apart
 from graphbandits.core.protocol import Feedback, Turn
-from graphbandits.core.search import lowest, smallest
+from graphbandits.core.search import smallest
 from graphbandits.learners.auto.beliefs import CYCLE, HOPE, NOISE, NOW, OVERALL
 from graphbandits.learners.auto.cleaning import KINDS
 from graphbandits.learners.auto.sampler import SamplerState, new_sampler_state
@@ -51,7 +51,8 @@ class FeaturedState(NamedTuple):
         size, arm = self.inputs.read(turn), self.plain.choose(turn)
         is_trial = turn.rng.uniform() * math.sqrt(turn.t) < _TRIALS and self.has_varied()
         if self.is_useful() or (is_trial and not self.plain.watch.has_given_up()):
-            turn.report(math.nan)
+            turn.report(math.nan)  # Whatever the featureless fallback reported no longer holds.
+            turn.chances[:] = math.nan
             self.score(turn, size)
             return self.best_look(turn, size)
         return arm
@@ -90,10 +91,10 @@ class FeaturedState(NamedTuple):
     @apart
     def best_look(self, turn: Turn, size: int) -> int:
         guide, view, age = self.guide, self.guide.beliefs, self.totals[_AGE]
-        leader = lowest(view.centres, turn.rng)[0]
+        leader = turn.available.lowest(view.centres, turn.rng)[0]
         best, is_blind = view.centres[leader], not guide.sees_itself(leader, turn)
         view.scores[leader] = best + view.reaches[leader] if is_blind else view.scores[leader]
-        target = lowest(view.scores, turn.rng)[0]
+        target = turn.available.lowest(view.scores, turn.rng)[0]
         is_due = is_blind and self.pool.counts[leader] < _LEAST_LOOKS * math.sqrt(age)
         if target == leader and not is_due:
             return leader

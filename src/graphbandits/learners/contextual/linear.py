@@ -5,7 +5,6 @@ from typing import NamedTuple
 import numpy as np
 
 from graphbandits.core.protocol import Feedback, Turn
-from graphbandits.core.search import lowest
 from graphbandits.core.validate import number
 from graphbandits.learners.base import Learner, Needs, Setting
 from graphbandits.learners.contextual.inputs import Inputs, input_notes, new_inputs
@@ -25,7 +24,7 @@ class LinearState(NamedTuple):
         for arm in range(len(scores)):
             deviations = self.spread * turn.rng.normal() if self.spread else -self.width
             scores[arm] += deviations * math.sqrt(max(ridges.variances[arm], 0.0))
-        arm, ties = lowest(scores, turn.rng)
+        arm, ties = turn.available.lowest(scores, turn.rng)
         if not self.spread:
             turn.report(1.0 / ties)
         return arm

@@ -30,6 +30,8 @@ class Spreader(NamedTuple):
     closed_forms: bool
 
     def play(self, turn: Turn, losses: Floats, gamma: float) -> int:
+        for arm in range(len(losses)):
+            self.allowed[arm] = turn.available.allows(arm)
         self.spread(turn.graph, losses, gamma)
         return draw_from(self.chances, turn)
 
