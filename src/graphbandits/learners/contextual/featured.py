@@ -52,7 +52,6 @@ class FeaturedState(NamedTuple):
         is_trial = turn.rng.uniform() * math.sqrt(turn.t) < _TRIALS and self.has_varied()
         if self.is_useful() or (is_trial and not self.plain.watch.has_given_up()):
             turn.report(math.nan)  # Whatever the featureless fallback reported no longer holds.
-            turn.chances[:] = math.nan
             self.score(turn, size)
             return self.best_look(turn, size)
         return arm
