@@ -7,6 +7,8 @@ from graphbandits.learners.auto.sampler import new_sampler_state
 from graphbandits.learners.auto.values.explanation import value_explanation
 from graphbandits.learners.auto.values.state import ValueState, new_value_state, value_notes
 from graphbandits.learners.base import Learner, Needs, Setting
+from graphbandits.learners.contextual import featured
+from graphbandits.learners.contextual.explanation import featured_explanation
 from graphbandits.learners.influence import scout
 from graphbandits.learners.spectral import climber
 from graphbandits.problems import Influence, Recommend
@@ -35,7 +37,7 @@ class Auto(Learner):
     def notes(self, setting: Setting) -> int:
         if isinstance(setting.problem, ValueProblem):
             return value_notes(setting.problem, setting.features)
-        return 0
+        return featured.featured_notes(setting) if setting.features else 0
 
     def start(self, setting: Setting) -> State:
         if isinstance(setting.problem, ValueProblem):
@@ -44,6 +46,8 @@ class Auto(Learner):
             return climber.new_climber_state(setting, setting.problem)
         if isinstance(setting.problem, Influence):
             return scout.new_scout_state(setting)
+        if setting.features:
+            return featured.new_featured_state(setting)
         return new_sampler_state(setting)
 
     def explain(self, setting: Setting, state: Any) -> str:
@@ -53,4 +57,6 @@ class Auto(Learner):
             return climber.climber_explanation(state, setting)
         if isinstance(state, scout.ScoutState):
             return scout.scout_explanation(state, setting)
+        if isinstance(state, featured.FeaturedState):
+            return featured_explanation(state, setting)
         return " ".join(sentences(state, setting.graph))
