@@ -100,9 +100,9 @@ CASES = [
     uniform_logging,
     adaptive_logging,
     drift_and_a_policy,
-    exp3_ix_in_a_store,
     auto_on_a_graph,
     auto_on_stock,
+    exp3_ix_in_a_store,
 ]
 
 

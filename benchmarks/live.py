@@ -75,7 +75,7 @@ def stock_works(levels):
 
 
 def microseconds(works):
-    return [1e6 / rate for rate in best_rates(works, 5, time.process_time).values()]
+    return [1e6 / rate for rate in best_rates(works, 3, time.process_time).values()]
 
 
 if __name__ == "__main__":
