@@ -90,11 +90,63 @@ def test_closed_shops_short_deliveries_limits_and_missing_rows(run):
     till = "date,store,product,sold,played,cancelled\n2024-03-14,north,=bun,33.5,33.5,\n"
     till += "2024-03-14,north,loaf,,,yes\n2024-03-14,south,loaf,3,,no\n"
     counts = run("update shop.db till.csv --skip-unknown --json", till=till)
-    assert counts == {"new": 1, "repeated": 0, "cancelled": 1, "unknown": 1}
+    assert counts == {"new": 1, "repeated": 0, "cancelled": 1, "unknown": 1, "changed": 0}
     assert "with the same date as these rows that still have no outcome: 1." in run.remarks
     run("show shop.db --export log.csv.gz")
     with gzip.open("log.csv.gz", "rt") as file:
         assert pd.read_csv(file).status.tolist() == ["reported", "cancelled", "pending"]
+
+
+def test_letter_case_and_leading_zeros_make_no_new_series(run):
+    run(NEW)
+    past = "date,store,product,played,sold\n2024-03-12,007,Bun,30,20\n2024-03-13,007,bun,30,21\n"
+    run("update shop.db past.csv --history", past=past)
+    rows = "date,store,product\n2024-03-14,7,BUN\n2024-03-14,7,bnu\n"
+    assert [each["id"] for each in run("choose shop.db rows.csv --json", rows=rows)] == [3, 1]
+    assert "'7,BUN as 007,Bun'" in run.remarks
+    assert "New series: '7,bnu'." in run.remarks
+    assert run("choose shop.db date=2024-03-14 store=07 product=bun --json")[0]["id"] == 3
+    run("update shop.db date=2024-03-14 store=7 product=bun sold=0")
+    assert run("show shop.db --series 7,bun --json")["series"][0]["outcomes"] == 3
+    gb.Agent.open("shop.db", series=("7", "Bun")).choose(["2024-03-14"])
+    assert "could be any of" in run("show shop.db --series 7,bun", fails=True)
+
+
+def test_a_corrected_export_does_not_block_the_later_rows(run):
+    run(NEW)
+    run("choose shop.db rows.csv", rows=TOMORROW)
+    closed = "date,store,product,cancelled\n2024-03-14,7,loaf,yes\n"
+    assert run("update shop.db closed.csv", closed=closed) == "Rows: 0 new, 1 cancelled.\n"
+    assert run("update shop.db closed.csv") == "Rows: 0 new, 1 known already.\n"
+    run("update shop.db date=2024-03-14 store=north product=loaf played=9 sold=3")
+    till = "date,store,product,played,sold\n"
+    till += "".join(f"2024-03-14,{name},9,4\n" for name in ("north,=bun", "north,loaf", "7,loaf"))
+    assert "sold=3; --skip-changed" in run("update shop.db till.csv", fails=True, till=till)
+    counts = run("update shop.db till.csv --skip-changed --json")
+    assert (counts["new"], counts["changed"]) == (1, 2)
+    assert gb.Agent.open("shop.db", series=("north", "loaf")).log().sold.tolist() == [3]
+    assert run("update shop.db store=7 product=loaf id=9 sold=0 --skip-unknown --json")["unknown"]
+    assert "99.9% intervals" in run("evaluate shop.db --arms 5 --confidence 0.999")
+    assert "no outcome, and are left out: 1." in run.remarks
+
+
+def test_history_without_keys_counts_once(run):
+    run("new a.db stock --levels 0:60 --price 5 --cost 3")
+    for last, new in ((7, 3), (7, 0), (8, 3)):
+        past = f"played,sold\n30,20\n30,20\n30,{last}\n"
+        assert run("update a.db past.csv --history --json", past=past)["new"] == new
+
+
+def test_the_best_level_is_not_the_one_that_only_busy_days_saw(run):
+    run("new a.db stock --levels 0:60 --price 5 --cost 3 --date date")
+    days = pd.date_range("2024-01-01", periods=140)
+    demand = np.where(days.day_of_week > 4, 55, 20)
+    pd.DataFrame({"date": days, "played": demand + 2, "sold": demand}).to_csv("p.csv", index=False)
+    run("update a.db p.csv --history")
+    shown = run("show a.db --json")
+    assert [shown["series"][0][name] for name in ("best", "estimate")] == [20, 40]
+    assert [each["arm"] for each in shown["estimates"] if each["best"]] == [20]
+    assert "To compare arms" in shown["note"]
 
 
 @pytest.mark.parametrize(

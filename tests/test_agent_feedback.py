@@ -35,7 +35,8 @@ def test_a_key_gives_the_same_decision_again(make):
     assert agent.choose(key=(pd.Timestamp(day), np.int64(7), "bun")) == first
     assert agent.find((day, 7.0, "bun")) == first
     assert [each.id for each in agent.choose_many(keys=["a", (day, 7, "bun"), "a"])] == [2, 1, 2]
-    for key, cause in [((), "one part"), ((1, None), "missing"), (object(), "must be text")]:
+    refused = [((), "one part"), ((1, None), "missing"), (object(), "must be text"), ("", "empty")]
+    for key, cause in refused:
         with pytest.raises((ValueError, TypeError), match=cause):
             agent.choose(key=key)
     with pytest.raises(ValueError, match="no decision with the key b"):

@@ -85,6 +85,51 @@ def test_it_says_when_the_log_cannot_answer():
     assert "No decision has an outcome" in gb.Agent(CASES["stock"].problem).evaluate(2).note.item()
 
 
+def misleading_log(kind):
+    """Arm 1 earns 0.5 in each."""
+    rng, rounds = np.random.default_rng(0), 2000
+    is_good, coin, luck = np.arange(rounds) % 2 == 0, rng.random(rounds), rng.random(rounds)
+    if kind == "no chance in one context":
+        log = {"arm": np.where(coin < 0.5, 0, 2 - is_good), "probability": np.full(rounds, 0.5)}
+    elif kind == "often not delivered":
+        drawn = rng.integers(2, size=rounds)
+        log = {"arm": drawn, "played": drawn | (coin < 0.6), "probability": np.full(rounds, 0.5)}
+    elif kind == "a zero in one context":
+        log = {"arm": is_good & (coin < 0.5), "probability_1": is_good / 2}
+        log |= {"arm": log["arm"].astype(int), "probability_0": 1 - is_good / 2}
+    else:
+        is_good = np.arange(rounds) < rounds / 2
+        log = {"arm": ((coin < 0.9) == is_good).astype(int)}
+    return log | {"reward": (luck < np.where(is_good, 0.9, 0.1)).astype(float)}
+
+
+@pytest.mark.parametrize(
+    "kind", ["no chance in one context", "often not delivered", "a zero in one context", "drift"]
+)
+def test_a_misleading_log_gets_no_confident_answer(kind):
+    found = gb.evaluate(
+        misleading_log(kind), gb.graphs.bandit(3), 1, method=[None, *WEIGHTED], reward_range=(0, 1)
+    )
+    assert ((found.low < 0.5) & (found.high > 0.5)).all()
+    assert not (abs(found.estimate - 0.5) > 0.1).any()
+    assert found.note.str.len().all()
+
+
+def test_a_log_of_only_the_played_arms_reward_has_no_side_observations():
+    arms, rewards = logged()
+    log = {"arm": arms, "reward": rewards[:, 0]}
+    found = gb.evaluate(log, ORDERED, 0, method="ips", logging=dict(enumerate(CHANCES)))
+    assert found.estimate.item() == pytest.approx(np.mean((arms == 0) * rewards[:, 0] / 0.4))
+
+
+def test_a_level_that_only_busy_days_saw_gets_no_estimate():
+    demand = np.tile([2, 2, 2, 8], 100)
+    log = {"arm": np.tile([2, 2, 3, 8], 100), "sold": demand}
+    found = gb.evaluate(log, gb.problems.Stock(range(9), 5, 3), [2, 8])
+    assert found.estimate.tolist() == pytest.approx([4, np.nan], nan_ok=True)
+    assert found.low[1] < np.mean(5 * demand - 24) < found.high[1]
+
+
 def test_sales_are_not_taken_for_demand():
     demand = np.random.default_rng(0).integers(0, 12, 1000)
     log = {"arm": [5] * 1000, "sold": np.minimum(demand, 5)}

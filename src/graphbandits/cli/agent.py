@@ -49,6 +49,11 @@ def add_commands(commands: Any) -> None:
     either = update.add_mutually_exclusive_group().add_argument
     either("--history", action="store_true", help="the rows were decided without the agent")
     either("--skip-unknown", action="store_true", help="leave out rows that match no decision")
+    update.add_argument(
+        "--skip-changed",
+        action="store_true",
+        help="leave out rows that contradict an earlier report, which stands",
+    )
 
     show = action("show", "show what has been learnt", _show)
     show.add_argument("--export", type=_table_file, metavar="FILE", help="write the log there")
@@ -194,8 +199,15 @@ def _choose(shop: "Shop", options: argparse.Namespace) -> None:
 
 def _update(shop: "Shop", options: argparse.Namespace) -> None:
     source = _source(options)
-    counts = shop.learn(source) if options.history else shop.update(source, options.skip_unknown)
-    words = {"repeated": "known already", "unknown": "with no decision, left out"}
+    if options.history and options.skip_changed:
+        raise ValueError("--skip-changed is not for --history")
+    skips = options.skip_unknown, options.skip_changed
+    counts = shop.learn(source) if options.history else shop.update(source, *skips)
+    words = {
+        "repeated": "known already",
+        "unknown": "with no decision, left out",
+        "changed": "changed since the first report, left out",
+    }
     parts = [f"{n:,} {words.get(kind, kind)}" for kind, n in counts.items() if n or kind == "new"]
     print(json.dumps(counts) if options.json else f"Rows: {', '.join(parts)}.")
 
@@ -215,6 +227,11 @@ def _show(shop: "Shop", options: argparse.Namespace) -> None:
         estimates = agent.estimates()
         tables["estimates"] = estimates if options.json else estimates[estimates.observations > 0]
         facts["explanation"] = agent.explain()
+        if agent._ledger.run.domain.setting.features:
+            facts["note"] = (
+                "Each arm's estimate is over the rounds that revealed it, and those differ from "
+                "arm to arm. To compare arms, use `graphbandits agent evaluate`."
+            )
     _print(facts, tables, options.json)
 
 
@@ -223,12 +240,9 @@ def _evaluate(shop: "Shop", options: argparse.Namespace) -> None:
 
     given = {name: getattr(options, name) for name in ("method", "confidence", "last")}
     table = evaluations(shop, shop.names(options.series), options.arms, **given)
-    facts = {
-        "unit": f"Mean {table.attrs['unit']} a round, with {options.confidence:.0%} intervals."
-    }
-    _print(
-        {"unit": table.attrs["unit"]} if options.json else facts, {"policies": table}, options.json
-    )
+    unit = table.attrs["unit"]
+    heading = f"Mean {unit} a round, with {100 * options.confidence:.10g}% intervals."
+    _print({"unit": unit if options.json else heading}, {"policies": table}, options.json)
 
 
 def _print(facts: dict[str, str], tables: dict[str, "pd.DataFrame"], as_json: bool) -> None:

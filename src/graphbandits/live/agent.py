@@ -285,8 +285,14 @@ class Agent:
 
     def estimates(self) -> "pd.DataFrame":
         """For each arm: its mean with a 95% interval, its plays and observations, and the best."""
+        from graphbandits.live.offline.proven import proven_best, rounds_to_prove
+
         with self._ledger.reading:
-            return estimates_table(self._seat.tally, self._ledger.run.domain)
+            domain = self._ledger.run.domain
+            table = estimates_table(self._seat.tally, domain)
+            if last := rounds_to_prove(domain):
+                table["best"] = proven_best(domain, self._ledger.entries(last))
+        return table
 
     def explain(self) -> str:
         """In words: what the learner has settled on, and why it made its last choice."""

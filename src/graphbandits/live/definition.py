@@ -143,7 +143,10 @@ def decoded(plain: Any, what: str = "graph", given: Any = None) -> Any:
         if not (foreign or name in home.__all__):
             raise ValueError(f"its {what} is a {name}, which this graphbandits does not have")
         kind = type(given) if foreign else getattr(home, name)
-        return kind(**{**options, **{key: given.arguments()[key] for key in code}})
+        try:
+            return kind(**{**options, **{key: given.arguments()[key] for key in code}})
+        except TypeError as error:
+            raise ValueError(f"its {what} does not fit this graphbandits ({error})") from None
 
     readers: dict[str, Callable[[Any], Any]] = {
         "$code": lambda _: _Code,

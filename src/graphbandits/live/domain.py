@@ -99,6 +99,8 @@ class Domain:
             asked.allowed = self._allowed(available)
         if key is not None:
             asked.key = name_of("a key", key)
+            if not asked.key.strip():
+                raise ValueError("the key is empty, so it cannot tell one decision from another")
         return asked
 
     def decision(self, choice: Choice) -> Decision:

@@ -21,7 +21,8 @@ def log_table(entries: Iterable[Entry]) -> pd.DataFrame:
     rows = [_row(choice, ending) for choice, ending in entries]
     names = dict.fromkeys([*_FIRST, *(name for row in rows for name in row)])
     table = pd.DataFrame({name: _series([row.get(name) for row in rows]) for name in names})
-    table["time"] = pd.to_datetime(table["time"].astype(float).round(3), unit="s", utc=True)
+    times = pd.to_datetime(table["time"].astype(float), unit="s", utc=True)
+    table["time"] = times.dt.round("ms")
     return table.astype({"probability": float})
 
 

@@ -221,8 +221,13 @@ class Journal(Ledger):
             report = events.ending_in(event, entry[0])
             assert isinstance(report, Report)
             run.update(entry[0], report)
+        elif event.kind in ("cancelled", "expired"):
+            run.drop(event.decision, event.kind)
         else:
-            run.drop(event.decision, "cancelled" if event.kind == "cancelled" else "expired")
+            raise StoreError(
+                f"{self.store.name}: step {event.step} of its log is of the unknown kind "
+                f"{event.kind!r}; upgrade graphbandits"
+            )
 
     def _domain_in(self, event: Event) -> Domain:
         subject = decoded(json.loads(event.json), "problem", self.definition.subject)

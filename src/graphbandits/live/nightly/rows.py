@@ -3,7 +3,7 @@
 import datetime
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -79,6 +79,15 @@ class Rows:
             return False
         return True
 
+    def require(self, name: str) -> None:
+        if not self.has(name) and not self.is_file:
+            raise ValueError(f"give {name}=… too")
+        if not self.has(name):
+            raise ValueError(
+                f"{self.table.path}: no column is named {name!r}; say which it is with "
+                f"--column {name}=HEADER; the columns are {listed(self.table.names, 60)}"
+            )
+
     def error(self, row: int, cause: object) -> ValueError:
         where = f"{self.table.path}: line {self.table.lines[row]}: " if self.is_file else ""
         return ValueError(f"{where}{cause}")
@@ -132,14 +141,14 @@ class Rows:
                 cells[row] = value
         return cells
 
-    def groups(self) -> dict[str, list[int]]:
-        """Each series' rows, oldest first."""
+    def groups(self, spelt: Callable[[str], str]) -> dict[str, list[int]]:
+        """Each series' rows, oldest first. `spelt` gives the store's name for a series."""
         order, date = list(range(len(self))), self._layout.date
         if date and self.has(date):
             order.sort(key=self.labels(date).__getitem__)
         series, groups = self.names(self._layout.by), dict[str, list[int]]()
         for row in order:
-            groups.setdefault(series[row], []).append(row)
+            groups.setdefault(spelt(series[row]), []).append(row)
         return groups
 
     def require_distinct(self, rows: list[int], names: list[Any]) -> None:

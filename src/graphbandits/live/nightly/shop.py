@@ -1,5 +1,6 @@
 """What the `agent` commands do. A file is taken whole or not at all."""
 
+import hashlib
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from graphbandits.live.agent import Agent
 from graphbandits.live.definition import Definition
 from graphbandits.live.entries import name_of, parts_of
 from graphbandits.live.nightly.rows import Layout, Rows, Source
+from graphbandits.live.nightly.spellings import Spellings, typed
 from graphbandits.live.rows import RowError
 from graphbandits.problems.base import Problem
 from graphbandits.problems.hidden import ValueProblem
@@ -73,13 +75,14 @@ class Shop:
 
     def names(self, wanted: Sequence[str] | None = None) -> list[str]:
         """Of every series, or of the one that is wanted."""
-        names = [name_of("a series", each) for each in self.agent.series_names]
+        names = self._series_names()
         if wanted is None:
             return [""] * (not names or bool(self.agent.counts["decisions"])) + names
-        if name_of("a series", list(wanted)) not in names:
-            known = listed(",".join(self.label(name).values()) for name in names) or "none"
+        name = Spellings(names).of(name_of("a series", list(wanted)))
+        if name not in names:
+            known = listed(map(typed, names)) or "none"
             raise ValueError(f"there is no series {','.join(wanted)}; the series are {known}")
-        return [name_of("a series", list(wanted))]
+        return [name]
 
     def label(self, name: str) -> dict[str, str]:
         """A series' columns."""
@@ -97,7 +100,7 @@ class Shop:
         limits = list(zip(*map(rows.optional, _LIMITS)))
         decisions: list[Any] = [None] * len(rows)
         with self.store.transaction():
-            for name, group in rows.groups().items():
+            for name, group in self._groups(rows, creates=True).items():
                 agent = self.series(name)
                 if layout.key:
                     rows.require_distinct(group, keys)
@@ -118,8 +121,9 @@ class Shop:
             action if action not in naming else "arm": [each.arm for each in decisions],
         }
 
-    def update(self, source: Source, skip_unknown: bool) -> dict[str, int]:
-        layout, counts = self.layout, dict.fromkeys(("new", "repeated", "cancelled", "unknown"), 0)
+    def update(self, source: Source, skip_unknown: bool, skip_changed: bool) -> dict[str, int]:
+        layout = self.layout
+        counts = dict.fromkeys(("new", "repeated", "cancelled", "unknown", "changed"), 0)
         is_by_id = not layout.key or "id" in {*source.cells, *source.headers}
         naming = [*layout.by, *(["id"] if is_by_id else layout.key)]
         rows = self._read(source, naming, ["played", "cancelled", *self._outcome_columns()])
@@ -127,27 +131,21 @@ class Shop:
         outcomes, is_cancelled = self._outcomes(rows), rows.optional("cancelled")
         left_waiting = 0
         with self.store.transaction():
-            for name, group in rows.groups().items():
+            for name, group in self._groups(rows, creates=False).items():
                 rows.require_distinct(group, names)
-                agent, ids, reported = self.series(name), [], []
-                journal = agent._journal("keys")
+                agent = self.series(name)
+                journal, issued = agent._journal("keys"), agent.counts["decisions"]
                 for row in group:
                     number = names[row] if is_by_id else journal.number_of(names[row])
-                    if number is None and not skip_unknown:
-                        raise rows.error(row, _unknown({**self.label(name), "key": names[row]}))
-                    if number is None:
+                    if number is None or not 1 <= number <= issued:
+                        if not skip_unknown:
+                            which = {**self.label(name), "id" if is_by_id else "key": names[row]}
+                            raise rows.error(row, _unknown(which))
                         counts["unknown"] += 1
-                    elif is_cancelled[row]:
-                        with _naming(rows, [row]):
-                            agent.cancel(number)
-                        counts["cancelled"] += 1
-                    else:
-                        ids.append(number)
-                        reported.append(row)
-                with _naming(rows, reported):
-                    new = agent.update_many(ids, [outcomes[row] for row in reported])
-                counts["new"] += new
-                counts["repeated"] += len(ids) - new
+                        continue
+                    with _naming(rows, [row]):
+                        outcome = None if is_cancelled[row] else outcomes[row]
+                        counts[_reported(agent, number, outcome, skip_changed)] += 1
             if not is_by_id:
                 left_waiting = self._unanswered(set(names))
         if left_waiting:
@@ -160,14 +158,19 @@ class Shop:
 
     def learn(self, source: Source) -> dict[str, int]:
         layout, new = self.layout, 0
-        needed = [*layout.by, *layout.key, *self._context_columns(), "played"]
-        rows = self._read(source, needed, ["cancelled", *self._outcome_columns()])
+        needed = [*layout.by, *layout.key, *self._context_columns()]
+        rows = self._read(source, needed, ["played", "cancelled", *self._outcome_columns()])
+        rows.require("played")
         keys, (contexts, terms) = rows.names(layout.key), self._contexts(rows)
         outcomes, is_cancelled = self._outcomes(rows), rows.optional("cancelled")
+        has_keys = bool(layout.key) or rows.is_file
+        if not layout.key:  # What the file says stands in for keys, so a retried job counts once.
+            said = repr((rows.names(layout.by), contexts, terms, outcomes)).encode()
+            digest = hashlib.sha256(said).hexdigest()[:16]
+            keys = [f"history {digest} {row}" for row in range(len(rows))]
         with self.store.transaction():
-            for name, group in rows.groups().items():
-                if layout.key:
-                    rows.require_distinct(group, keys)
+            for name, group in self._groups(rows, creates=True).items():
+                rows.require_distinct(group, keys)
                 group = [row for row in group if not is_cancelled[row]]
                 named = ["played", *dict.fromkeys(n for row in group for n in outcomes[row])]
                 columns = {each: [outcomes[row].get(each) for row in group] for each in named}
@@ -175,11 +178,25 @@ class Shop:
                 with _naming(rows, group):
                     new += self.series(name).learn(
                         contexts=contexts and [contexts[row] for row in group],
-                        keys=[keys[row] for row in group] if layout.key else None,
+                        keys=[keys[row] for row in group] if has_keys else None,
                         **columns,
                     )
         cancelled = sum(map(bool, is_cancelled))
         return {"new": new, "repeated": len(rows) - new - cancelled, "cancelled": cancelled}
+
+    def _series_names(self) -> list[str]:
+        return [name_of("a series", each) for each in self.agent.series_names]
+
+    def _groups(self, rows: Rows, creates: bool) -> dict[str, list[int]]:
+        names = self._series_names()
+        spellings = Spellings(names)
+        groups = rows.groups(spellings.of)
+        if spellings.respelt:
+            pairs = (f"{typed(name)} as {typed(ours)}" for name, ours in spellings.respelt.items())
+            self.remarks.append(f"Series spelt another way: took {listed(pairs)}.")
+        if creates and names and spellings.new:
+            self.remarks.append(f"New series: {listed(map(typed, spellings.new))}.")
+        return groups
 
     def _read(self, source: Source, needed: Sequence[str], optional: Sequence[str]) -> Rows:
         rows = Rows(source, self.layout, list(dict.fromkeys(needed)), optional)
@@ -207,11 +224,8 @@ class Shop:
 
     def _outcomes(self, rows: Rows) -> list[dict[str, Any]]:
         names = self._outcome_columns()
-        if not rows.has(names[0]) and rows.is_file:
-            raise ValueError(
-                f"{rows.table.path}: no column is named {names[0]!r}; say which it is with "
-                f"--column {names[0]}=HEADER; the columns are {listed(rows.table.names, 60)}"
-            )
+        if rows.is_file and not all(rows.optional("cancelled")):
+            rows.require(names[0])
         columns = {name: rows.optional(name, is_text=name == "response") for name in names}
         arms = self._domain.labels.all
         if isinstance(arms[0], bool):
@@ -239,6 +253,23 @@ class Shop:
         if counts["expired"] and counts["pending"] >= agent._ledger.run.limit:
             which = f" of {name}" if name else ""
             self.remarks.append(f"{counts['expired']:,} decisions{which} have expired unanswered.")
+
+
+def _reported(agent: Agent, number: int, outcome: dict[str, Any] | None, skips: bool) -> str:
+    """Without an outcome it is cancelled. Returns which count the row belongs to."""
+    has_ended = number not in agent._ledger.run.waiting
+    try:
+        if outcome is None:
+            agent.cancel(number)
+            return "repeated" if has_ended else "cancelled"
+        return "new" if agent.update_many([number], [outcome]) else "repeated"
+    except ValueError as error:
+        if isinstance(error, StoreError) or not has_ended:
+            raise
+        if skips:
+            return "changed"
+        cause = error.cause if isinstance(error, RowError) else error
+        raise ValueError(f"{cause}; --skip-changed leaves such rows out") from None
 
 
 def _within(agent: Agent, least: float | None, most: float | None) -> list[Any] | None:

@@ -1,5 +1,6 @@
 """What a store has learnt, as tables over its series."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,6 +11,7 @@ from graphbandits.graphs.arms import Arm
 from graphbandits.live.agent import Agent
 from graphbandits.live.entries import parts_of
 from graphbandits.live.nightly.shop import Shop
+from graphbandits.live.offline.proven import rounds_to_prove
 
 
 def _stacked(shop: Shop, names: list[str], table_of: Callable[[Agent], Any]) -> pd.DataFrame:
@@ -27,8 +29,11 @@ def overview(shop: Shop, names: list[str]) -> pd.DataFrame:
     def row(agent: Agent) -> pd.DataFrame:
         estimates, counts = agent.estimates(), agent.counts
         best = estimates.loc[estimates.best, ["arm", "estimate", "low", "high"]].to_dict("records")
+        if best and (last := rounds_to_prove(agent._ledger.run.domain)):
+            found = agent.evaluate([best[0]["arm"]], method="bounds", last=last)
+            best[0] |= found[["estimate", "low", "high"]].iloc[0].to_dict()
         shown = ("decisions", "pending", "outcomes", "cancelled", "expired")
-        blank: dict[Any, Any] = dict.fromkeys(("arm", "estimate", "low", "high"))
+        blank: dict[Any, Any] = dict.fromkeys(("arm", "estimate", "low", "high"), math.nan)
         table = pd.DataFrame([{name: counts[name] for name in shown} | (best or [blank])[0]])
         table = table.astype(dict.fromkeys(("estimate", "low", "high"), float) | {"arm": object})
         return table.rename(columns={"arm": "best"})
@@ -65,9 +70,15 @@ def evaluations(
 ) -> pd.DataFrame:
     def evaluate(agent: Agent) -> pd.DataFrame:
         policies = arms and [_arm_named(text, agent.graph.arms) for text in arms]
-        return agent.evaluate(policies, **options)
+        table = agent.evaluate(policies, **options)
+        left_out.append(table.attrs["without_outcome"])
+        return table
 
-    return _stacked(shop, names, evaluate)
+    left_out: list[int] = []
+    stacked = _stacked(shop, names, evaluate)
+    if any(left_out):
+        shop.remarks.append(f"Decisions that have no outcome, and are left out: {sum(left_out):,}.")
+    return stacked
 
 
 def _arm_named(text: str, arms: Sequence[Arm]) -> Arm:

@@ -17,6 +17,7 @@ METHODS = (*WEIGHTED, "revealed", "bounds")
 
 _DEPTHS = (0, 1, 4, 16)  # How far below zero the doubly robust terms may go.
 _NEGLIGIBLE = 0.001
+_MOST_DEVIATIONS = 4
 
 
 class Finding(NamedTuple):
@@ -54,11 +55,38 @@ class Study:
         """The share of the policy's choices whose value the log shows."""
         return float(self.policy.mix(self.is_seen).mean()) if len(self.values) else 0.0
 
+    @cached_property
+    def weights(self) -> Floats:
+        chances = self.policy.of(self.rounds.chances)
+        is_used = self.is_seen & (chances > 0)
+        return np.asarray(np.divide(1.0, chances, out=np.zeros(chances.shape), where=is_used))
+
+    @cached_property
+    def chances_fit(self) -> bool:
+        """True chances give weights that average 1.
+
+        They do not if an arm had no chance in some rounds, or if rounds or values went missing
+        according to the arm that was drawn.
+        """
+        policy, rows = self.policy, self.has_chances
+        chances, excess = policy.of(self.rounds.chances), policy.mix(self.weights)[rows] - 1
+        variances = policy.mix(1 / np.where(chances == 0, 1.0, chances) - 1)[rows]
+        variance = np.where(np.isnan(variances), excess**2, variances).sum()
+        slack = _MOST_DEVIATIONS * math.sqrt(variance) + 2 * _NEGLIGIBLE * len(excess)
+        return bool(abs(excess.sum()) <= slack)
+
+    @property
+    def _may_be_picked(self) -> bool:
+        """Whether the rounds that show the policy's value may be unlike the rest."""
+        rounds = self.rounds
+        has_context = rounds.domain.setting.features or not self.policy.is_fixed
+        return bool(has_context or rounds.is_steered or rounds.drifts)
+
     def usual_method(self) -> str:
-        if self.has_chances.sum() > len(self.values) / 2 and self.unsupported <= _NEGLIGIBLE:
+        has_most = self.has_chances.sum() > len(self.values) / 2
+        if has_most and self.unsupported <= _NEGLIGIBLE and self.chances_fit:
             return "dr"
-        has_context = self.rounds.domain.setting.features or not self.policy.is_fixed
-        return "bounds" if has_context or self.rounds.bounds else "revealed"
+        return "bounds" if self.rounds.bounds or self._may_be_picked else "revealed"
 
     def find(self, method: str) -> Finding:
         if not len(self.values):
@@ -72,9 +100,8 @@ class Study:
         if not rows.any():
             note = 'The log has no probabilities; use the method "revealed" or "bounds".'
             return self._finding(math.nan, (0.0, 1.0), 0, note)
-        chances = policy.of(self.rounds.chances)
-        is_used = self.is_seen & (chances > 0)
-        weights = np.divide(1.0, chances, out=np.zeros(chances.shape), where=is_used)
+        chances, weights = policy.of(self.rounds.chances), self.weights
+        is_used = weights > 0
         values = np.where(is_used, self.values, self.floor)
         scaled = self._scaled(values)
         guesses = self._guesses() if method == "dr" else np.zeros(1)
@@ -100,6 +127,13 @@ class Study:
                     "no chance of being observed."
                 )
             return self._finding(math.nan, ends, count, note)
+        if not self.chances_fit:
+            note = (
+                f"The log cannot answer: it observed this policy's choices {weight / count:.2g} "
+                "times as often as its probabilities imply. They may have had no chance in some "
+                "rounds, or rounds may be missing according to the arm."
+            )
+            return self._finding(math.nan, self._proven()[2], len(rows), note)
         if method == "dr":
             mean = policy.mix(guesses + weights * (scaled - guesses))[rows].mean()
             estimate = self.floor + self.width * mean
@@ -133,9 +167,11 @@ class Study:
             return self._finding(math.nan, ends, 0, note)
         estimate = self.floor + self.width * (shares @ [each.mean() for each in columns])
         note = "It takes the rounds that show this policy's value to be like the rest."
+        note += " The values drift, so they may not be." if self.rounds.drifts else ""
         return self._finding(estimate, ends, count, note if count < len(scaled) else "")
 
-    def _bounds(self) -> Finding:
+    def _proven(self) -> tuple[float, float, tuple[float, float]]:
+        """The least and the most that it earned on the logged rounds, and a scaled interval."""
         rounds, policy = self.rounds, self.policy
         if rounds.bounds:
             cells = [policy.of(each) for each in rounds.bounds]
@@ -144,13 +180,21 @@ class Study:
             cells = [np.where(self.is_seen, self.values, end) for end in ends]
         least, most = (policy.mix(each) for each in cells)
         found = interval(self._scaled(least), self._scaled(most), self.miss)
-        low, high = least.mean(), most.mean()
-        if high - low <= 1e-9 * self.width:
-            return self._finding(low, found, len(least))
-        guess = float(np.clip(self._revealed().estimate, low, high))
+        return least.mean(), most.mean(), found
+
+    def _bounds(self) -> Finding:
+        low, high, found = self._proven()
+        rounding = 1e-9 * self.width
+        if high - low <= rounding:
+            return self._finding(low, found, len(self.values))
+        guess = self._revealed().estimate
+        is_refuted = guess < low - rounding or guess > high + rounding
+        if is_refuted or (self._may_be_picked and not math.isnan(guess)):
+            is_mostly_noise = high - low <= self.width * (found[1] - found[0]) / 2
+            guess = (low + high) / 2 if is_mostly_noise else math.nan
         note = f"On these very rounds it lies from {low:.4g} to {high:.4g}"
         note += "; the log cannot say more." if math.isnan(guess) else "."
-        return self._finding(guess, found, len(least), note)
+        return self._finding(guess, found, len(self.values), note)
 
     def _scaled(self, values: Floats) -> Floats:
         return np.clip((values - self.floor) / (self.width or 1.0), 0.0, 1.0)

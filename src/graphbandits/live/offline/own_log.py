@@ -57,6 +57,8 @@ def rounds_in(log: Any, domain: Domain, logging: Any) -> Rounds:
     is_drawn &= [domain.has(plain(arm)) for arm in actions] if domain.problem else True
     rounds.chances = _chances(columns, np.array(played, np.int64), is_drawn, domain, logging)
     rounds.without_outcome = total - len(actions)
+    # Someone else's probabilities may follow a context that we were not shown.
+    rounds.is_steered = "available" in columns or not np.isnan(rounds.chances).all()
     return rounds
 
 
@@ -197,7 +199,9 @@ def _chances(
         )
     chances = own_chances(graph, played, np.minimum(stated, 1.0), arms)
     if table is not None and graph is not None:
-        chances[is_whole] = observed_with(graph, table[is_whole])
+        sides = ("rewards", "reward_", "losses", "loss_")
+        has_sides = bool(domain.problem) or any(str(name).startswith(sides) for name in columns)
+        chances[is_whole] = observed_with(graph, table[is_whole], has_sides)
     return chances
 
 

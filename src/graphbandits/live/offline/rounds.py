@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -17,6 +18,7 @@ from graphbandits.live.outcomes import revealed_by_any
 from graphbandits.problems.hidden import ValueProblem
 
 MOST_CELLS = 50_000_000
+_FALSE_ALARMS = 0.001
 
 
 @dataclass
@@ -31,9 +33,26 @@ class Rounds:
     without_outcome: int = 0
     bounds: tuple[Floats, Floats] | None = None
     """For a hidden-value problem: the least and the most that each arm may have earned."""
+    is_steered: bool = False
+    """Whether the choices may have followed something that the values follow too."""
     floors: Floats = field(init=False)
     tops: Floats = field(init=False)
     is_range_known: bool = field(init=False)
+
+    @cached_property
+    def drifts(self) -> bool:
+        """Whether any arm's running total strays further from a line than chance allows.
+
+        Without drift it is about a Brownian bridge, which passes x with probability 2 exp(−2x²).
+        """
+        limit = math.sqrt(math.log(2 * self.seen.shape[1] / _FALSE_ALARMS) / 2)
+        for column, width in zip(self.seen.T, self.tops - self.floors):
+            values = column[~np.isnan(column)]
+            if len(values) and (spread := values.std()) > 1e-9 * width > 0:
+                strayed = np.abs((values - values.mean()).cumsum()).max()
+                if strayed > limit * spread * math.sqrt(len(values)):
+                    return True
+        return False
 
     def settle_range(self, floors: Any, tops: Any) -> "Rounds":
         """Each arm's. Where none is known, or the log goes beyond it, the log's own has to do."""
@@ -82,12 +101,13 @@ def own_chances(graph: Graph | None, played: Ints, probabilities: Floats, arms: 
     return chances
 
 
-def observed_with(graph: Graph, distributions: Any) -> Floats:
-    """From a row of each arm's probability of being played."""
+def observed_with(graph: Graph, distributions: Any, has_sides: bool = True) -> Floats:
+    """From a row of each arm's probability of being played. A log may lack side observations."""
     matrix = graph.to_matrix()
     if graph.weights != "probability":
         matrix.data[:] = 1.0
-    chances = np.asarray(np.asarray(distributions, np.float64) @ matrix)
+    played = np.asarray(distributions, np.float64)
+    chances = np.asarray(played @ matrix if has_sides else played * matrix.diagonal())
     chances[chances > 1] = 1.0
     return chances
 
@@ -110,6 +130,7 @@ def rounds_from(domain: Domain, entries: Iterable[Entry]) -> Rounds:
     problem, are_rewards = domain.problem, bool(kept) and kept[-1][1].are_rewards
     unit = problem.payoff_name if problem else "reward" if are_rewards else "loss"
     rounds = Rounds(domain, unit, seen, _chances_in(domain, kept), contexts, without_outcome)
+    rounds.is_steered = any(asked.allowed is not None for asked, _, _ in kept)
     if isinstance(problem, ValueProblem):
         return _with_payoffs(rounds, problem, kept)
     for row, (_, report, _) in zip(seen, kept):
@@ -168,9 +189,7 @@ def _with_payoffs(
     blind = np.unique(shown[:, 1:], axis=0)
     floors, tops = payoff_bounds(problem, np.insert(blind, 0, math.nan, axis=1))
     floors = np.minimum(floors.min(0, initial=math.inf), least.min(0, initial=math.inf))
-    rounds.settle_range(floors, tops.max(0, initial=-math.inf)) if kept else rounds.settle_range(
-        0, 0
-    )
+    rounds.settle_range(*((floors, tops.max(0)) if kept else (0, 0)))
     rounds.tops = np.maximum(rounds.tops, most.max(0, initial=-math.inf))
     return rounds
 
