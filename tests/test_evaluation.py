@@ -125,7 +125,7 @@ def test_a_log_of_only_the_played_arms_reward_has_no_side_observations():
 def test_a_level_that_only_busy_days_saw_gets_no_estimate():
     demand = np.tile([2, 2, 2, 8], 100)
     log = {"arm": np.tile([2, 2, 3, 8], 100), "sold": demand}
-    found = gb.evaluate(log, gb.problems.Stock(range(9), 5, 3), [2, 8])
+    found = gb.evaluate(log, gb.problems.Stock(range(9), 5, 3), range(2, 9, 6))
     assert found.estimate.tolist() == pytest.approx([4, np.nan], nan_ok=True)
     assert found.low[1] < np.mean(5 * demand - 24) < found.high[1]
 

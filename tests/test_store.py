@@ -170,6 +170,21 @@ def test_another_version_rebuilds_from_the_log_and_says_so(path, monkeypatch, re
     assert set(again.choose_many(20).arms) == {3}
 
 
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ("UPDATE events SET kind = 'corrected' WHERE step = 2", "unknown kind 'corrected'"),
+        ("""UPDATE definition SET json = replace(json, '"name"', '"pace"')""", "does not fit"),
+    ],
+)
+def test_what_this_version_does_not_know_is_refused(change, cause, path):
+    play(gb.Agent(GRAPH, gb.Exp3IX(), seed=0, store=path), loss_table(1, 6))
+    sql(path, "DELETE FROM snapshots")
+    sql(path, change)
+    with pytest.raises(gb.StoreError, match=cause):
+        gb.Agent.open(path)
+
+
 def test_a_damaged_snapshot_is_rebuilt(path, resumed_from):
     twin = gb.Agent(GRAPH, gb.Exp3IX(), seed=0)
     for agent in (twin, gb.Agent(GRAPH, gb.Exp3IX(), seed=0, store=path)):

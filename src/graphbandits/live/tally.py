@@ -72,10 +72,10 @@ def estimates_table(tally: Tally, domain: "Domain") -> "pd.DataFrame":
     value = (1.0 - mean if are_rewards else mean) / scale.factor + scale.shift
     value, reach = np.where(seen, value, math.nan), reach / scale.factor
     low, high = value - reach, value + reach
-    if bounds:
-        low, high = np.clip([low, high], *bounds)
     if domain.problem:
-        value, low, high = 0.0 - value, 0.0 - high, 0.0 - low
+        value, low, high = 0.0 - value, -high, -low
+    elif bounds:
+        low, high = np.clip([low, high], *bounds)
     table = pd.DataFrame(
         {
             "arm": pd.Series(domain.labels.all),

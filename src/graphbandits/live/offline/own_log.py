@@ -16,6 +16,7 @@ from graphbandits.live.domain import Domain
 from graphbandits.live.entries import Entry
 from graphbandits.live.offline.policies import shares_in
 from graphbandits.live.offline.rounds import (
+    FEW_MASKS,
     Rounds,
     blank_table,
     observed_with,
@@ -58,7 +59,8 @@ def rounds_in(log: Any, domain: Domain, logging: Any) -> Rounds:
     rounds.chances = _chances(columns, np.array(played, np.int64), is_drawn, domain, logging)
     rounds.without_outcome = total - len(actions)
     # Someone else's probabilities may follow a context that we were not shown.
-    rounds.is_steered = "available" in columns or not np.isnan(rounds.chances).all()
+    masks = pd.notna(columns.get("available", np.zeros(0))).sum()
+    rounds.is_steered = masks > FEW_MASKS * len(actions) or not np.isnan(rounds.chances).all()
     return rounds
 
 

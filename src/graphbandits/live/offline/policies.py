@@ -31,7 +31,8 @@ class Policy(NamedTuple):
 def policies_for(given: Any, rounds: Rounds) -> list[Policy]:
     """None stands for each arm in turn, and a list for several policies."""
     labels = rounds.domain.labels
-    given = labels.all if given is None else given if isinstance(given, list) else [given]
+    are_several = isinstance(given, list | range | np.ndarray)
+    given = labels.all if given is None else given if are_several else [given]
     return [_policy(each, labels, rounds.contexts) for each in given]
 
 

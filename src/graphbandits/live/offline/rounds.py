@@ -19,6 +19,7 @@ from graphbandits.problems.hidden import ValueProblem
 
 MOST_CELLS = 50_000_000
 _FALSE_ALARMS = 0.001
+FEW_MASKS = 0.01  # Of the rounds. More may follow a context.
 
 
 @dataclass
@@ -130,7 +131,8 @@ def rounds_from(domain: Domain, entries: Iterable[Entry]) -> Rounds:
     problem, are_rewards = domain.problem, bool(kept) and kept[-1][1].are_rewards
     unit = problem.payoff_name if problem else "reward" if are_rewards else "loss"
     rounds = Rounds(domain, unit, seen, _chances_in(domain, kept), contexts, without_outcome)
-    rounds.is_steered = any(asked.allowed is not None for asked, _, _ in kept)
+    masks = sum(asked.allowed is not None for asked, _, _ in kept)
+    rounds.is_steered = masks > FEW_MASKS * len(kept)
     if isinstance(problem, ValueProblem):
         return _with_payoffs(rounds, problem, kept)
     for row, (_, report, _) in zip(seen, kept):
