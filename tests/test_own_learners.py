@@ -17,6 +17,7 @@ BUILT_IN = [
     each(0) if each is gb.Fixed else each()
     for each in map(vars(learners).get, learners.__all__)
     if issubclass(each, gb.Learner) and each is not gb.Learner
+    if each.__name__ not in learners.paths.__all__
     if each.__name__
     not in learners.influence.__all__ + learners.spectral.__all__  # See their tests.
 ]

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from graphbandits.live.decision import Decision as Decision
     from graphbandits.simulate.compare import Interrupted as Interrupted
     from graphbandits.simulate.compare import compare as compare
+    from graphbandits.simulate.congestion import play_congestion as play_congestion
     from graphbandits.simulate.results import Results as Results
 
 _SUBPACKAGES = ("envs", "graphs", "kit", "problems")
@@ -43,6 +44,7 @@ _HOMES = {
     "check_learner": "checks.conformance",
     "classify_game": "advice.games",
     "compare": "simulate.compare",
+    "play_congestion": "simulate.congestion",
     "read_graph": "graphs.reading",
     "regret_bound": "advice.bounds.curves",
 }

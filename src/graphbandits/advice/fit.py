@@ -8,10 +8,12 @@ from graphbandits.core.arrays import Bools
 from graphbandits.core.validate import listed
 from graphbandits.graphs.base import FeedbackGraph
 from graphbandits.graphs.graph import Graph
+from graphbandits.graphs.routes.oracle import CYCLIC
 from graphbandits.graphs.tuning import has_exact_loops
 from graphbandits.learners import UCBN, Auto, Exp3G, Exp3IX, ThompsonN
 from graphbandits.learners.base import Learner, Needs, Setting
-from graphbandits.problems import Influence, Recommend
+from graphbandits.problems import Influence, Recommend, Route
+from graphbandits.problems.sets import SetProblem
 
 
 class MismatchError(ValueError):
@@ -55,12 +57,28 @@ def _essentials_lacking(needs: Needs, setting: Setting) -> Iterator[str]:
         yield "may recommend an item twice, which repeat=False forbids"
     if isinstance(problem, Influence) and needs.side_observations:
         yield "would take the nodes reached for arms whose losses it has seen"
+    if isinstance(setting.problem, SetProblem):
+        yield from _lacking_for_sets(needs, setting.problem)
     if needs.horizon and setting.horizon is None:
         yield "needs a horizon"
 
 
+def _lacking_for_sets(needs: Needs, problem: SetProblem) -> Iterator[str]:
+    if not (needs.sets or needs.problems):
+        yield "chooses one arm, and here an action is a set of them"
+    elif needs.self_loops and problem.only_total:
+        yield "needs the loss of each arm that it chose, and here only the total is seen"
+    if needs.acyclic and problem.kind == CYCLIC:
+        yield "needs roads that form no cycle, which paths='forward' gives"
+
+
 def _assumptions_unmet(needs: Needs, setting: Setting, has_range: bool) -> Iterator[str]:
     graph = setting.graph
+    if isinstance(setting.problem, SetProblem):  # Its graph is checked when it is made.
+        if needs.loss_range and not has_range:
+            limit = "max_time" if isinstance(setting.problem, Route) else "max_loss"
+            yield f"needs a loss range: create the problem with {limit}="
+        return
     if needs.observable and graph.observability == "unobservable":
         which = _named(graph, graph.in_degrees == 0) if isinstance(graph, Graph) else "some arms"
         yield f"cannot learn on an unobservable graph: nothing reveals {which}"

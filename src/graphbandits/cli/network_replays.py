@@ -1,4 +1,4 @@
-"""What `replay recommend` and `replay influence` share."""
+"""What `replay recommend`, `replay influence` and `replay route` share."""
 
 import argparse
 import json

@@ -5,7 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from graphbandits.cli import influence, recommend
+from graphbandits.cli import influence, recommend, route
 from graphbandits.cli.options import add_table_options, picture
 from graphbandits.cli.problem_options import (
     KINDS,
@@ -44,6 +44,7 @@ def add_commands(commands: Any) -> None:
         parser.set_defaults(run=_run_replay, problem=name)
     recommend.add_command(problems)
     influence.add_command(problems)
+    route.add_command(problems)
 
 
 def _add_demo(commands: Any) -> None:

@@ -1,6 +1,7 @@
 """What happens each round. This is the only layer that knows a loss that was not revealed."""
 
 from graphbandits.envs.base import Environment
+from graphbandits.envs.congestion import Congestion
 from graphbandits.envs.custom import Custom
 from graphbandits.envs.drifting import RandomWalk, Switching
 from graphbandits.envs.independent import Bernoulli, Gaussian, SlotMachines
@@ -13,10 +14,13 @@ from graphbandits.envs.lower_bounds import (
 )
 from graphbandits.envs.ratings import Ratings
 from graphbandits.envs.replay import Replay
+from graphbandits.envs.routing import Routing
+from graphbandits.envs.sets import Sets
 from graphbandits.envs.table import Table
 
 __all__ = [
     "Bernoulli",
+    "Congestion",
     "Custom",
     "Environment",
     "Gaussian",
@@ -25,6 +29,8 @@ __all__ = [
     "RandomWalk",
     "Ratings",
     "Replay",
+    "Routing",
+    "Sets",
     "SlotMachines",
     "StrongAdversary",
     "Switching",

@@ -15,12 +15,14 @@ from graphbandits.graphs.families import (
 from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.networks import detectable_dimension, effective_dimension
 from graphbandits.graphs.random_families import barabasi_albert, erdos_renyi
+from graphbandits.graphs.routes.roads import RoadNetwork, road_network, street_grid
 from graphbandits.graphs.similarity import similarity_from_features, similarity_from_ratings
 from graphbandits.graphs.varying import changing, changing_erdos_renyi, hidden, supplied
 
 __all__ = [
     "FeedbackGraph",
     "Graph",
+    "RoadNetwork",
     "apple_tasting",
     "bandit",
     "barabasi_albert",
@@ -37,7 +39,9 @@ __all__ = [
     "loopless_clique",
     "ordered",
     "revealing_action",
+    "road_network",
     "similarity_from_features",
     "similarity_from_ratings",
+    "street_grid",
     "supplied",
 ]

@@ -2,7 +2,15 @@
 
 from typing import TYPE_CHECKING
 
-from graphbandits.learners import exponential, hidden, influence, spectral, stochastic, tsallis
+from graphbandits.learners import (
+    exponential,
+    hidden,
+    influence,
+    paths,
+    spectral,
+    stochastic,
+    tsallis,
+)
 from graphbandits.learners.auto.auto import Auto as Auto
 from graphbandits.learners.base import Learner as Learner
 from graphbandits.learners.base import Needs as Needs
@@ -11,6 +19,7 @@ from graphbandits.learners.baselines.uniform import Uniform as Uniform
 from graphbandits.learners.exponential import *  # noqa: F403
 from graphbandits.learners.hidden import *  # noqa: F403
 from graphbandits.learners.influence import *  # noqa: F403
+from graphbandits.learners.paths import *  # noqa: F403
 from graphbandits.learners.spectral import *  # noqa: F403
 from graphbandits.learners.stochastic import *  # noqa: F403
 from graphbandits.learners.tsallis import *  # noqa: F403
@@ -18,4 +27,4 @@ from graphbandits.learners.tsallis import *  # noqa: F403
 if not TYPE_CHECKING:  # Type checkers cannot follow a computed list, but do follow the imports.
     __all__ = ["Auto", "Fixed", "Learner", "Needs", "Uniform"]
     __all__ += [*exponential.__all__, *hidden.__all__, *stochastic.__all__, *tsallis.__all__]
-    __all__ += [*influence.__all__, *spectral.__all__]
+    __all__ += [*influence.__all__, *paths.__all__, *spectral.__all__]

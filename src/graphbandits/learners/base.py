@@ -38,6 +38,10 @@ class Needs:
     """If there are any, it plays only these kinds of problem."""
     network_rules: bool = False
     """It can avoid an item that may not be repeated, and knows that a node reached is no loss."""
+    sets: bool = False
+    """It can play a problem whose action is a set of arms, such as a route."""
+    acyclic: bool = False
+    """The roads that a route may use form no cycle."""
 
 
 @dataclass(frozen=True)

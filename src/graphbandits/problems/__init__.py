@@ -9,12 +9,15 @@ from graphbandits.problems.influence import Influence
 from graphbandits.problems.price import Price
 from graphbandits.problems.recommend import Recommend
 from graphbandits.problems.reserve import Reserve
+from graphbandits.problems.route import Route
+from graphbandits.problems.sets import Combinatorial, Subset
 from graphbandits.problems.stock import Stock
 from graphbandits.problems.timeout import Timeout
 
 __all__ = [
     "Approve",
     "Bid",
+    "Combinatorial",
     "Custom",
     "Dose",
     "Influence",
@@ -22,6 +25,8 @@ __all__ = [
     "Problem",
     "Recommend",
     "Reserve",
+    "Route",
     "Stock",
+    "Subset",
     "Timeout",
 ]

@@ -1,4 +1,4 @@
-"""A replay of recommendations or of influence, as text and as a figure."""
+"""A replay of recommendations, influence or routes, as text and as a figure."""
 
 import textwrap
 from typing import TYPE_CHECKING, Any
@@ -38,5 +38,6 @@ def standings_figure(found: dict[str, Any], curves: "DataFrame") -> "Figure":
     ax = (figure := Figure(figsize=(7, 4), layout="constrained")).subplots()
     draw_bands(curves, ax)
     payoff = f"{'modelled' if found.get('modelled') else 'simulated'} {found['payoff']}"
+    payoff = found["payoff"] if found.get("recorded") else payoff
     ax.set(xlabel="Round", ylabel=f"Total {payoff} lost (lower is better)")
     return figure

@@ -63,7 +63,7 @@ def compare(
     >>> gb.compare([gb.Fixed(1)], env, horizon=100).summary()["regret"].round(6).tolist()
     [30.0]
     """
-    entrants = _checked_learners(learners)
+    entrants = checked_learners(learners)
     plan = make_plan(
         env, horizon, seed, against, delay, true_or_false("tell_horizon", tell_horizon), checkpoints
     )
@@ -84,7 +84,7 @@ def compare(
     return comparison.results()
 
 
-def _checked_learners(learners: Learner | Iterable[Learner]) -> list[Learner]:
+def checked_learners(learners: Learner | Iterable[Learner]) -> list[Learner]:
     if isinstance(learners, str) or not isinstance(learners, Iterable):
         learners = [checked_learner(learners)]
     entrants = [checked_learner(learner) for learner in learners]

@@ -71,7 +71,7 @@ class Comparison:
     def results(self) -> Results:
         plan, runs, problem = self._plan, self.whole_runs, self._plan.env.problem
         config = Config(
-            learners=_distinct([learner.label for learner in self._learners]),
+            learners=distinct_names([learner.label for learner in self._learners]),
             descriptions=tuple(learner.describe() for learner in self._learners),
             env=repr(plan.env),
             horizon=plan.horizon,
@@ -91,7 +91,7 @@ class Comparison:
         return Results(config, plan.checkpoints, regret, ledgers[..., PAID].copy(), guarantees)
 
 
-def _distinct(labels: list[str]) -> tuple[str, ...]:
+def distinct_names(labels: list[str]) -> tuple[str, ...]:
     names: list[str] = []
     for label in labels:
         numbered = (f"{label} ({copy})" for copy in itertools.count(2))

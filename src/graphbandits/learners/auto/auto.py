@@ -8,9 +8,11 @@ from graphbandits.learners.auto.values.explanation import value_explanation
 from graphbandits.learners.auto.values.state import ValueState, new_value_state, value_notes
 from graphbandits.learners.base import Learner, Needs, Setting
 from graphbandits.learners.influence import scout
+from graphbandits.learners.paths import navigator
 from graphbandits.learners.spectral import climber
 from graphbandits.problems import Influence, Recommend
 from graphbandits.problems.hidden import ValueProblem
+from graphbandits.problems.sets import SetProblem
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,10 @@ class Auto(Learner):
     """
 
     needs = Needs(
-        loss_range=False, weights=("probability", "signal", "precision"), network_rules=True
+        loss_range=False,
+        weights=("probability", "signal", "precision"),
+        network_rules=True,
+        sets=True,
     )
 
     def reads_losses(self, setting: Setting) -> bool:
@@ -44,6 +49,8 @@ class Auto(Learner):
             return climber.new_climber_state(setting, setting.problem)
         if isinstance(setting.problem, Influence):
             return scout.new_scout_state(setting)
+        if isinstance(setting.problem, SetProblem):
+            return navigator.new_navigator_state(setting.problem)
         return new_sampler_state(setting)
 
     def explain(self, setting: Setting, state: Any) -> str:
@@ -53,4 +60,6 @@ class Auto(Learner):
             return climber.climber_explanation(state, setting)
         if isinstance(state, scout.ScoutState):
             return scout.scout_explanation(state, setting)
+        if isinstance(setting.problem, SetProblem):
+            return navigator.navigator_explanation(state, setting.problem, setting.scale)
         return " ".join(sentences(state, setting.graph))

@@ -1,0 +1,184 @@
+"""Environments where an action is a set of arms."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphbandits.core.arrays import Floats, Indices, Ints, read_only, zeros
+from graphbandits.core.calls import DONE, Call
+from graphbandits.core.desk import Desk
+from graphbandits.core.rng import Rng
+from graphbandits.core.validate import listed, number, number_array, one_of
+from graphbandits.envs.base import Environment, Scoring, Steps
+from graphbandits.envs.steps import BEST, EXPECTED, PAID, World
+from graphbandits.graphs.routes.oracle import CYCLIC, Oracle
+from graphbandits.problems.sets import SetProblem
+
+_UNIFORM, _BERNOULLI, _JAMS = range(3)
+_JAM_CHANCE, _JAM_FACTOR = 0.05, 5.0
+_CLEAR_ROAD = 1 / (1 + _JAM_CHANCE * (_JAM_FACTOR - 1))
+
+
+class SetEnvironment(Environment):
+    """Its losses are each arm's, and a set pays their sum. Regret is against the best set."""
+
+    problem: SetProblem
+
+    def __init__(self, problem: SetProblem, highest: Floats) -> None:
+        """`highest` has the most that each arm can lose."""
+        most = float(highest.max())
+        if problem.only_total:  # With cycles, the longest route is too hard to find.
+            longest = (
+                np.arange(len(highest)) if problem.kind == CYCLIC else problem.cheapest(-highest)
+            )
+            most = float(highest[longest].sum())
+        if problem.most is not None and most > problem.most * (1 + 1e-12):
+            raise ValueError(
+                f"a loss may be {most:g}, above the problem's limit of {problem.most:g}"
+            )
+        self.problem = problem if problem.most else problem.with_limit(most or 1.0)
+        self.parts = problem.parts
+        super().__init__(problem.graph, self.problem.loss_range)
+
+    @property
+    def best(self) -> Any:
+        """The action with the lowest mean loss, where means are known and fixed."""
+        if self.mean_losses is None:
+            return None
+        parts = self.problem.cheapest(self.mean_losses)
+        return self.problem.action(int(parts[0]), parts)
+
+    def steps(self, losses: Any, world: World, desk: Desk, scoring: Scoring) -> Steps:
+        problem, arms = self.problem, len(self.problem.usual)
+        means, least, score = read_only(np.zeros(0)), 0.0, None
+        if scoring.on_means and self.mean_losses is not None:
+            means = self.mean_losses
+            least = float(means[problem.cheapest(means)].sum())
+        elif scoring.with_best:
+            totals = Totals(
+                zeros(arms), zeros(self.parts, np.int32), scoring.against == "best_fixed"
+            )
+            score = Call(_score, problem.new_oracle(), losses, world, desk, totals)
+        till = Till(problem.rules(), means, least, zeros(arms, np.int64), problem.only_total)
+        return Steps(None, None, Call(_respond, losses, world, desk, till), None, score, None)
+
+
+class Till(NamedTuple):
+    rules: Oracle
+    means: Floats
+    """Empty unless regret is measured on them."""
+    least: float
+    shown: Ints
+    """The last round in which each arm was revealed."""
+    only_total: bool
+
+
+class Totals(NamedTuple):
+    losses: Floats
+    best: Indices
+    are_kept: bool
+
+
+def _respond(losses: Any, world: World, desk: Desk, till: Till) -> int:
+    t, slot, edges = desk.t[0], desk.slot[0], world.edges
+    size = till.rules.size_of(desk.parts[slot], t)
+    if not size:
+        raise ValueError("turn.parts must hold an allowed set of arms, and then −1 if it has room")
+    total, gap, count = 0.0, -till.least, 0
+    for part in desk.parts[slot][:size]:
+        total += world.loss(losses, t, part)
+        gap += till.means[part] if len(till.means) else 0.0
+        for place in range(edges.out_start[part], edges.out_stop[part]):
+            arm = edges.targets[place]
+            if not till.only_total and till.shown[arm] != t:
+                till.shown[arm], desk.arms[slot, count] = t, arm
+                desk.losses[slot, count] = world.scale.apply(world.loss(losses, t, arm))
+                count += 1
+    if till.only_total:
+        desk.arms[slot, 0], desk.losses[slot, 0] = len(till.shown), world.scale.apply(total)
+    desk.observed[slot] = max(count, 1)
+    world.ledger[PAID] += total
+    world.ledger[EXPECTED] += max(gap, 0.0)
+    return DONE
+
+
+def _score(oracle: Oracle, losses: Any, world: World, desk: Desk, totals: Totals) -> int:
+    sums = totals.losses
+    for arm in range(len(sums)):
+        sums[arm] = totals.are_kept * sums[arm] + world.loss(losses, desk.t[0], arm)
+    best = 0.0 if totals.are_kept else world.ledger[BEST]
+    for arm in totals.best[: oracle.cheapest(sums, totals.best)]:
+        best += sums[arm]
+    world.ledger[BEST] = best
+    return DONE
+
+
+class Draws(NamedTuple):
+    table: Floats
+    """A row for each round, or one for them all."""
+    law: int
+    width: float
+
+    def loss(self, t: int, arm: int, rng: Rng) -> float:
+        mean, luck = self.table[min(t, len(self.table)) - 1, arm], rng.uniform()
+        if self.law == _BERNOULLI:
+            return 1.0 if luck < mean else 0.0
+        if self.law == _JAMS:
+            return float(mean * _CLEAR_ROAD * (_JAM_FACTOR if luck < _JAM_CHANCE else 1.0))
+        return float(mean * (1.0 + self.width * (2.0 * luck - 1.0)))
+
+
+class Sets(SetEnvironment):
+    """Losses for a `Subset`, a `Combinatorial` or a `Route`. None may be negative.
+
+    Args:
+        losses: Each arm's mean, or a table with a row for each round. Give them in the order of
+            the problem's arms, or by label, as a dict, a series or a frame's columns.
+        noise: A number s multiplies each loss by a uniform draw from 1 − s to 1 + s. "bernoulli"
+            draws 0 or 1. With "jams", one loss in 20 is five times the others. Each keeps the
+            mean. The default is 0.5 for means, and 0 for a table.
+
+    >>> import graphbandits as gb
+    >>> gb.envs.Sets(gb.problems.Subset(4, size=2), [0.4, 0.1, 0.3, 0.2], "bernoulli").best
+    (1, 3)
+    """
+
+    def __init__(self, problem: SetProblem, losses: Any, noise: float | str | None = None) -> None:
+        if not isinstance(problem, SetProblem):
+            raise TypeError(
+                f"problem must be a Subset, a Combinatorial or a Route, not {problem!r}"
+            )
+        table, has_rounds = _table_of(problem, losses)
+        noise = (0.0 if has_rounds else 0.5) if noise is None else noise
+        if isinstance(noise, str):
+            one_of("noise", noise, ("bernoulli", "jams"))
+            self._draws = Draws(table, _JAMS if noise == "jams" else _BERNOULLI, 0.0)
+            highest = table.max(axis=0) * _CLEAR_ROAD * _JAM_FACTOR
+        else:
+            self._draws = Draws(table, _UNIFORM, number("noise", noise, 0, 1))
+            highest = table.max(axis=0) * (1 + noise)
+        if noise == "bernoulli":
+            number("with Bernoulli noise, the largest mean", table.max(), 0, 1)
+            highest = np.ones(len(highest))
+        super().__init__(problem, highest)
+        self.length, self.mean_losses = (len(table), None) if has_rounds else (None, table[0])
+        self.is_random = noise != 0
+
+    def start(self, rng: np.random.Generator) -> Draws:
+        return self._draws
+
+
+def _table_of(problem: SetProblem, losses: Any) -> tuple[Floats, bool]:
+    arms = problem.graph.labels.all[: len(problem.usual)]
+    if isinstance(losses, Mapping) or hasattr(losses, "keys"):
+        if missing := [arm for arm in arms if arm not in losses]:
+            raise ValueError(f"no losses are given for {listed(missing)}")
+        if len({np.shape(losses[arm]) for arm in arms}) > 1:
+            raise ValueError("every arm must have one mean, or else a loss for every round")
+        losses = np.transpose([losses[arm] for arm in arms])
+    has_rounds = np.ndim(losses) > 1
+    table = number_array("losses", losses, 1 + has_rounds, 0)
+    if table.shape[-1] != len(arms):
+        raise ValueError(f"there are losses for {table.shape[-1]:,} arms, not for {len(arms):,}")
+    return table.reshape(-1, len(arms)), has_rounds

@@ -1,0 +1,1 @@
+"""Road networks, the routes through them, and the search for the cheapest set of arms."""

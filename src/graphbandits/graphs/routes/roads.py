@@ -1,0 +1,158 @@
+"""A road network: one-way roads, each with the time that the map gives it."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from graphbandits.core.unclear import UnclearError
+from graphbandits.core.validate import listed, number, true_or_false, whole_number
+from graphbandits.graphs.arms import Arm, plain
+
+MOST_ROADS = 2_000_000
+
+Road = tuple[Arm, Arm]
+
+
+@dataclass(frozen=True, repr=False)
+class RoadNetwork:
+    times: Mapping[Road, float]
+    """The map's time for each road (from, to). It is 1 where there is no map."""
+    zones: tuple[Arm, ...] = ()
+    """Nodes where a trip may start or end, but which no route passes through."""
+    remarks: tuple[str, ...] = ()
+
+    @property
+    def nodes(self) -> tuple[Arm, ...]:
+        return tuple(dict.fromkeys(node for road in self.times for node in road))
+
+    def __repr__(self) -> str:
+        return f"RoadNetwork({len(self.nodes):,} nodes, {len(self.times):,} one-way roads)"
+
+
+def road_network(
+    source: Any, directed: bool | None = None, time: str | None = None, **reading: Any
+) -> RoadNetwork:
+    """Roads from a file, a networkx graph, `{(from, to): time}`, or pairs or triples.
+
+    Of several roads between the same two nodes, the quickest is kept.
+
+    Args:
+        directed: False makes every road two-way. An edge list's file needs it, unless every road
+            is listed both ways. Pairs and triples are one-way by default.
+        time: A networkx graph's attribute for the time. The default is "weight".
+        reading: `format`, `header`, `columns` and `exact_labels`, as in `read_graph`.
+
+    >>> road_network([("home", "bridge", 4), ("bridge", "work", 7)], directed=False)
+    RoadNetwork(3 nodes, 4 one-way roads)
+    """
+    two_way = directed is not None and not true_or_false("directed", directed)
+    if time is not None and not hasattr(source, "is_directed"):
+        raise TypeError("time= is for a networkx graph; for a file, pass columns=[from, to, time]")
+    if isinstance(source, str | os.PathLike):
+        return _read(source, directed, reading)
+    if reading:
+        raise TypeError(f"only a file takes {listed(reading)}")
+    if isinstance(source, RoadNetwork):
+        return _settled(_triples(source.times), True, source.zones) if two_way else source
+    if hasattr(source, "is_directed"):
+        return _settled(_from_networkx(source, time), two_way or not source.is_directed())
+    if isinstance(source, str | bytes) or not isinstance(source, Iterable):
+        raise TypeError(
+            "a road network is a file, a networkx graph or a list of roads, "
+            f"not a {type(source).__name__}"
+        )
+    if hasattr(source, "itertuples"):
+        return _settled(source.itertuples(index=False), two_way)
+    if hasattr(source, "ndim"):
+        raise TypeError("an array may be a matrix or a list of roads; pass a list of triples")
+    return _settled(_triples(source) if hasattr(source, "items") else source, two_way)
+
+
+def street_grid(rows: int, columns: int) -> RoadNetwork:
+    """Junctions (row, column), with one-way roads to the next row and to the next column."""
+    rows, columns = whole_number("rows", rows), whole_number("columns", columns)
+    whole_number("rows × columns", rows * columns, 2, MOST_ROADS // 2)
+    nodes = [(row, column) for row in range(rows) for column in range(columns)]
+    steps = [((r, c), end) for r, c in nodes for end in ((r, c + 1), (r + 1, c))]
+    return RoadNetwork({(a, b): 1.0 for a, b in steps if b[0] < rows and b[1] < columns})
+
+
+def _triples(times: Any) -> Iterable[Sequence[Any]]:
+    for road, time in times.items():
+        if not isinstance(road, tuple) or len(road) != 2:
+            raise TypeError(f"each key must be a road (from, to), not {road!r}")
+        yield *road, time
+
+
+def _from_networkx(graph: Any, time: str | None) -> Iterable[Sequence[Any]]:
+    roads = list(graph.edges(data=time or "weight"))
+    untimed = [(a, b) for a, b, value in roads if value is None]
+    if time is None and len(untimed) == len(roads):
+        return untimed
+    if untimed:
+        raise ValueError(f"these roads have no {time or 'weight'!r}: {listed(untimed, 3)}")
+    return roads
+
+
+def _settled(
+    rows: Iterable[Any], two_way: bool, zones: Iterable[Arm] = (), remarks: Iterable[str] = ()
+) -> RoadNetwork:
+    times: dict[Road, float] = {}
+    doubled, widths = 0, set()
+    for row in rows:
+        if not isinstance(row, tuple | list) or len(row) not in (2, 3):
+            raise TypeError(f"a road is (from, to) or (from, to, time), not {row!r:.80}")
+        road = tail, head = plain(row[0]), plain(row[1])
+        if tail != tail or head != head or tail is None or head is None:
+            raise ValueError(f"the road {road!r} lacks an end")
+        time = number(f"the time of {road!r}", row[2], 0) if len(row) == 3 else 1.0
+        doubled += times.get(road, time) != time
+        times[road] = min(time, times.get(road, time))
+        widths.add(len(row))
+        if len(times) > MOST_ROADS:
+            raise ValueError(f"there are more roads than the limit of {MOST_ROADS:,}")
+    if len(widths) != 1:
+        raise ValueError("only some roads have a time" if widths else "there are no roads")
+    if two_way:  # A road that is listed both ways keeps each way's time.
+        times |= {(b, a): time for (a, b), time in times.items() if (b, a) not in times}
+    doubles = [f"Roads left out for a quicker one with the same ends: {doubled:,}."] * bool(doubled)
+    return RoadNetwork(times, tuple(zones), (*remarks, *doubles))
+
+
+def _read(
+    path: str | os.PathLike[str], directed: bool | None, reading: dict[str, Any]
+) -> RoadNetwork:
+    from graphbandits.files.text import errors_naming, text_of
+    from graphbandits.files.tntp import is_tntp, read_tntp
+
+    with errors_naming(path):
+        if not is_tntp(Path(path).name, text := text_of(Path(path))):
+            return _read_graph_file(path, directed, reading)
+        roads, first, column = read_tntp(text)
+        zones = sorted({node for road in roads for node in road[:2] if node < first})
+        remarks = [f"The file is TNTP, and each road's time is its {column}."]
+        remarks += [f"No route passes through a node below {first}."] * bool(zones)
+        return _settled(roads, directed is not None and not directed, zones, remarks)
+
+
+def _read_graph_file(
+    path: str | os.PathLike[str], directed: bool | None, reading: dict[str, Any]
+) -> RoadNetwork:
+    from graphbandits.files.graphs.formats import read_listing
+
+    listing = read_listing(path, **reading)
+    if listing.doubt:
+        raise listing.doubt
+    ends = [[listing.arms[n] for n in each.tolist()] for each in (listing.played, listing.revealed)]
+    directed = listing.directed if directed is None else directed
+    if directed is None and set(zip(*ends)) != set(zip(*ends[::-1])):
+        raise UnclearError("not every road is listed both ways", "directed")
+    remarks = list(listing.remarks)
+    if listing.unread:
+        remarks.append(f"These were not read: {listed(listing.unread)}.")
+    if listing.weights is None:
+        remarks.append("It gives no times, so every road counts as 1.")
+    times = [] if listing.weights is None else [listing.weights.tolist()]
+    return _settled(zip(*ends, *times), directed is not None and not directed, (), remarks)
