@@ -166,13 +166,19 @@ def _with_weights(measure: Callable[[Graph], float], graph: Graph) -> float:
 
 
 def _independence(graph: Graph) -> float:
+    if len(graph) <= MOST_ARMS_SOLVED and not graph.known:
+        return graph.independence_number(math.inf).lower
+    return greedy_independence(graph)
+
+
+@remembered
+def greedy_independence(graph: Graph) -> int:
+    """A lower bound on α, which is α itself for the standard families."""
     from graphbandits.graphs.measures.links import either_way
     from graphbandits.graphs.measures.swapping import Swapper
 
     if graph.known:
         return len(graph.known.independent)
-    if len(graph) <= MOST_ARMS_SOLVED:
-        return graph.independence_number(math.inf).lower
     return int(Swapper(either_way(graph.edges), np.zeros(len(graph), np.bool_)).greedy().sum())
 
 

@@ -73,7 +73,7 @@ class Oracle(NamedTuple):
             least, turn = math.inf, np.uint64(starts[node])
             for road in range(np.uint64(starts[node]), np.uint64(starts[node + 1])):
                 cost = weights[road] + costs[np.uint64(heads[road])]
-                turn = road if cost < least else turn
+                turn = np.uint64(road) if cost < least else turn
                 least = min(least, cost)
             costs[node], self.turns[node] = least, turn
         count = node = 0

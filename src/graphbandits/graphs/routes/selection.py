@@ -109,16 +109,16 @@ class _Trip(NamedTuple):
         numbers = np.zeros(self.nodes, np.int32)
         numbers[order] = np.arange(len(order))
         by_tail = np.argsort(numbers[tails], kind="stable")
-        tails, heads = numbers[tails[by_tail]], numbers[heads[by_tail]]
-        starts = np.searchsorted(tails, np.arange(len(order) + 1)).astype(np.int64)
-        junctions = Junctions(read_only(starts), read_only(tails), read_only(heads))
+        froms, tos = numbers[tails[by_tail]], numbers[heads[by_tail]]
+        starts = np.searchsorted(froms, np.arange(len(order) + 1)).astype(np.int64)
+        junctions = Junctions(read_only(starts), read_only(froms), read_only(tos))
         return junctions, np.flatnonzero(kept)[by_tail].tolist()
 
     def _distances(self, kept: Bools, times: Floats) -> tuple[Floats, Floats]:
         from scipy.sparse.csgraph import dijkstra
 
         matrix = self._matrix(kept, times)
-        return dijkstra(matrix, indices=self.source), dijkstra(matrix.T, indices=self.sink)
+        return dijkstra(matrix, indices=[self.source])[0], dijkstra(matrix.T, indices=[self.sink])[0]
 
     def _matrix(self, kept: Bools, times: Floats) -> Any:
         from scipy.sparse import csr_array

@@ -11,11 +11,12 @@ from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.graphs.routes.oracle import Oracle
 from graphbandits.learners.auto.changes import Changes, new_changes
 
-_BOLDNESS = 0.6  # Draws are narrower than the posterior, since a set adds up many of them.
-_OPTIMISM = 0.3  # In standard deviations. Without it, a long detour needs luck on every road.
+_BOLDNESS = 0.7  # Draws are narrower than the posterior, since a set adds up many of them.
+_OPTIMISM = 0.06  # In deviations. Without any, a long detour needs luck on every road.
+_PATIENCE = 100.0  # Optimism is _OPTIMISM × ln(1 + round/_PATIENCE).
 _DOUBT = 0.5  # At first, arms are thought to differ by this share of their common level.
 _POOLING = 3.0  # The noise of all arms counts as this many of an arm's own observations.
-_ALARM = 9.0  # A log-likelihood ratio.
+_ALARM = 11.0  # A log-likelihood ratio.
 _TINY = 1e-300
 
 # Places in `EachArmState.shared`. Sums run over the arms that have been seen.
@@ -33,7 +34,6 @@ class EachArmState(NamedTuple):
     changes: Changes
     shared: Floats
     weights: Floats
-    tune: Floats
 
     def prior(self) -> tuple[float, float, float]:
         """The arms' common level, the variance of their means around it, and that of noise."""
@@ -42,7 +42,7 @@ class EachArmState(NamedTuple):
             return 1.0, 0.01, 0.01
         level = shared[_SUM] / shared[_SEEN]
         spread = max(shared[_SUM_OF_SQUARES] - shared[_SUM] * level, 0.0)
-        guess = (self.tune[2] * (level + shared[_ORIGIN])) ** 2
+        guess = (_DOUBT * (level + shared[_ORIGIN])) ** 2
         spread = (spread + 2.0 * guess) / (shared[_SEEN] + 1.0) + _TINY
         return level, spread, (shared[_SCATTER] + spread) / (shared[_REPEATS] + 1.0)
 
@@ -63,12 +63,13 @@ class EachArmState(NamedTuple):
     def choose(self, turn: Turn) -> int:
         level, spread, noise = self.prior()
         unseen, doubt = self.shared[_ORIGIN] + level, math.sqrt(spread)
+        optimism = _OPTIMISM * math.log1p(turn.t / _PATIENCE)
         for arm in range(len(self.units)):
             mean, deviation = unseen, doubt
             if self.counts[arm]:
                 mean, variance = self.believe(arm, level, spread, noise)
                 deviation = math.sqrt(variance)
-            luck = self.tune[0] * turn.rng.normal() - self.tune[1]
+            luck = _BOLDNESS * turn.rng.normal() - optimism
             self.weights[arm] = self.units[arm] * (mean + deviation * luck)
         self.oracle.cheapest(self.weights, turn.parts)
         return int(turn.parts[0])
@@ -88,7 +89,7 @@ class EachArmState(NamedTuple):
             shared[_EXPOSURE] += shared[_NOW] - self.last_seen[arm]
             deviation = math.sqrt(self.noise_of(arm, noise) * (1.0 + 1.0 / count))
             evidence = self.changes.evidence(arm, surprise / deviation, 0.0, False)
-            if evidence > self.tune[3]:
+            if evidence > _ALARM:
                 shared[_ALARMS] += 1.0
                 count = self.squares[arm] = self.changes.rises[arm] = self.changes.falls[arm] = 0.0
         else:
@@ -109,15 +110,12 @@ class EachArmState(NamedTuple):
 
     def expected_losses(self) -> Floats:
         prior = self.prior()
-        return self.units * np.array([self.believe(n, *prior)[0] for n in range(len(self.units))])
-
-
-TUNE = [0.6, 0.3, 0.5, 9.0]
+        return np.array([unit * self.believe(n, *prior)[0] for n, unit in enumerate(self.units)])
 
 
 def new_each_arm_state(oracle: Any, units: Floats) -> EachArmState:
     counts, means, squares, last_seen, weights = (zeros(len(units)) for _ in range(5))
     changes = new_changes(len(units))
     return EachArmState(
-        oracle, units, counts, means, squares, last_seen, changes, zeros(9), weights, np.array(TUNE)
+        oracle, units, counts, means, squares, last_seen, changes, zeros(9), weights
     )

@@ -10,7 +10,7 @@ from graphbandits.core.protocol import Feedback, State, Turn
 from graphbandits.core.rng import Rng
 from graphbandits.core.validate import positive_number
 from graphbandits.graphs.routes.oracle import Oracle
-from graphbandits.graphs.tuning import typical_independence
+from graphbandits.graphs.tuning import greedy_independence
 from graphbandits.learners.base import Learner, Needs, Setting
 from graphbandits.learners.paths.own_oracle import runnable
 from graphbandits.problems import Combinatorial, Route, Subset
@@ -26,7 +26,7 @@ class FPLIX(Learner):
     least of a Geometric(γ) draw and the number of redraws until a set reveals i again. So
     E N(i) = 1/(o + (1 − o)γ), where o is the probability that i was observed.
 
-    With K arms, sets of at most m, and the graph's independence number α (greedy if it is large),
+    With K arms, sets of at most m, and a greedy estimate α of the graph's independence number,
     η = γ = min(1/2, √((ln K + 1)/(m (K + (t − 1) α)))) in round t. Regret is proved to be of order
     m^(3/2) √(αT), up to logarithms. A round takes at most K redraws on average.
 
@@ -53,7 +53,7 @@ class FPLIX(Learner):
             weights=zeros(arms),
             redrawn=zeros(setting.parts, np.int32),
             counts=zeros(arms, np.int64),
-            independence=float(typical_independence(setting.graph)),
+            independence=float(greedy_independence(setting.problem.graph)),
             scale=float(self.scale),
         )
         return runnable(state)

@@ -18,4 +18,4 @@ class InPython:
 
 def runnable(state: Any) -> State:
     """For a record with the field `oracle`."""
-    return state if isinstance(state.oracle, tuple) else InPython(state)  # type: ignore[return-value]
+    return state if isinstance(state.oracle, tuple) else InPython(state)

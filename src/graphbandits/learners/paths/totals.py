@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphbandits.core.arrays import Floats, zeros
+from graphbandits.core.arrays import Floats, Indices, zeros
 from graphbandits.core.compile import apart, kernel
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.validate import whole_number
@@ -13,12 +13,13 @@ from graphbandits.graphs.routes.oracle import Oracle
 from graphbandits.learners.auto.changes import Changes, new_changes
 
 MOST_ARMS = 5000
-_BOLDNESS = 0.7  # Draws are narrower than the posterior.
-_SPREAD = 2.0  # The prior deviation of an arm's mean, in deviations of its noise.
-_FIRST_NOISE = 0.25  # As a share of the common level, with the weight of two observations.
-_ALARM = 9.0  # A log-likelihood ratio.
+_BOLDNESS = 0.85  # Draws are narrower than the posterior.
+_DOUBT = 0.6  # The prior deviation of an arm's mean, as a share of the common level.
+_FIRST_NOISE = 0.5  # As a share of the common level, with the weight of two observations.
+_LEAST_NOISE = 1e-3
+_ALARM = 12.0  # A log-likelihood ratio.
 
-_REPORTS, _SCATTER, _ALARMS = range(3)  # Places in `TotalsState.shared`.
+_REPORTS, _SQUARES, _SCATTER, _FREEDOM, _ALARMS = range(5)  # Places in `TotalsState.shared`.
 
 
 class TotalsState(NamedTuple):
@@ -28,24 +29,23 @@ class TotalsState(NamedTuple):
     units: Floats
     means: Floats
     root: Floats
-    """The means have the covariance σ² RᵀR. The last row starts as a level common to them all."""
+    """The means have the covariance level² RᵀR. The last row starts as a factor common to all."""
     changes: Changes
     shared: Floats
     weights: Floats
     loadings: Floats
-    tune: Floats
 
-    def noise(self) -> float:
-        """σ."""
-        reports = self.shared[_REPORTS]
-        return math.sqrt(self.shared[_SCATTER] / (reports + 1.0)) if reports else 0.05
+    def level(self) -> float:
+        """The root mean square of the loss for each unit."""
+        squares = self.shared[_SQUARES]
+        return math.sqrt(squares / self.shared[_REPORTS]) if squares else 1.0
 
     @apart
     def forget(self) -> None:
         for arm in range(len(self.units)):
             for row in range(len(self.units)):
                 self.root[row, arm] = 0.0
-            self.root[arm, arm] = self.root[len(self.units), arm] = self.tune[1] * self.units[arm]
+            self.root[arm, arm] = self.root[len(self.units), arm] = _DOUBT * self.units[arm]
 
     @apart
     def combine(self) -> None:
@@ -56,7 +56,7 @@ class TotalsState(NamedTuple):
             _add(self.weights, self.root[place], loading)
 
     def choose(self, turn: Turn) -> int:
-        width = self.tune[0] * self.noise()
+        width = _BOLDNESS * self.level() if self.shared[_REPORTS] else 0.1
         for place in range(len(self.loadings)):
             self.loadings[place] = width * turn.rng.normal()
         self.combine()
@@ -65,21 +65,35 @@ class TotalsState(NamedTuple):
         return int(turn.parts[0])
 
     def update(self, feedback: Feedback) -> None:
-        """Potter's square-root update, which keeps the covariance positive."""
-        shared, size = self.shared, 0
-        expected = noise = 0.0
+        shared, total, size = self.shared, feedback.losses[0], 0
+        expected = length = squares = 0.0
         while size < len(feedback.parts) and feedback.parts[size] >= 0:
-            expected += self.means[feedback.parts[size]]
-            noise += self.units[feedback.parts[size]] ** 2
-            size += 1
-        surprise, variance = feedback.losses[0] - expected, noise
+            arm, size = feedback.parts[size], size + 1
+            expected, length = expected + self.means[arm], length + self.units[arm]
+            squares += self.units[arm] ** 2
         if not shared[_REPORTS]:  # The first total says what the map's units are worth.
-            level = feedback.losses[0] / expected
-            _add(self.means, self.units, level - 1.0)
-            surprise, shared[_SCATTER] = 0.0, 2.0 * (self.tune[2] * level) ** 2 + 1e-300
+            _add(self.means, self.units, total / length - 1.0)
+            expected = total
+        shared[_REPORTS] += 1.0
+        shared[_SQUARES] += (total / length) ** 2
+        level, surprise = self.level(), total - expected
+        noise = (shared[_SCATTER] / level**2 + 2.0 * _FIRST_NOISE**2) / (shared[_FREEDOM] + 2.0)
+        noise = max(noise, _LEAST_NOISE**2) * squares
+        variance = self.condition(feedback.parts[:size], surprise, noise)
+        # Only this share of a surprise is put down to noise.
+        shared[_FREEDOM] += noise / variance
+        shared[_SCATTER] += (surprise * noise / variance) ** 2 / squares
+        if self.changes.evidence(0, surprise / (level * math.sqrt(variance)), 0.0, False) > _ALARM:
+            shared[_ALARMS] += 1.0
+            self.changes.rises[0] = self.changes.falls[0] = 0.0
+            self.forget()
+
+    def condition(self, parts: Indices, surprise: float, noise: float) -> float:
+        """Potter's update, which keeps the covariance positive. Returns the surprise's variance."""
+        variance = noise
         for place in range(len(self.loadings)):
             loading = 0.0
-            for arm in feedback.parts[:size]:
+            for arm in parts:
                 loading += self.root[place, arm]
             self.loadings[place] = loading
             variance += loading * loading
@@ -88,13 +102,7 @@ class TotalsState(NamedTuple):
         shrinking = -1.0 / (variance + math.sqrt(variance * noise))
         for place, loading in enumerate(self.loadings):
             _add(self.root[place], self.weights, shrinking * loading)
-        shared[_REPORTS] += 1.0
-        shared[_SCATTER] += surprise * surprise / variance
-        standard = surprise / (self.noise() * math.sqrt(variance))
-        if self.changes.evidence(0, standard, 0.0, False) > self.tune[3]:
-            shared[_ALARMS] += 1.0
-            self.changes.rises[0] = self.changes.falls[0] = 0.0
-            self.forget()
+        return variance
 
     def reports(self) -> int:
         return int(self.shared[_REPORTS])
@@ -113,20 +121,16 @@ def _add(target: Floats, source: Floats, factor: float) -> None:
             target[place] += factor * source[place]
 
 
-TUNE = [0.7, 2.0, 0.25, 9.0]
-
-
 def new_totals_state(oracle: Any, units: Floats) -> TotalsState:
     arms = whole_number("with totals alone, the number of arms", len(units), most=MOST_ARMS)
-    root = TUNE[1] * np.vstack([np.diag(units), units])
+    root = _DOUBT * np.vstack([np.diag(units), units])
     return TotalsState(
         oracle,
         units,
         units.copy(),
         root,
         new_changes(1),
-        zeros(3),
+        zeros(5),
         zeros(arms),
         zeros(arms + 1),
-        np.array(TUNE),
     )
