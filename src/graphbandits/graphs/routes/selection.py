@@ -118,7 +118,9 @@ class _Trip(NamedTuple):
         from scipy.sparse.csgraph import dijkstra
 
         matrix = self._matrix(kept, times)
-        return dijkstra(matrix, indices=[self.source])[0], dijkstra(matrix.T, indices=[self.sink])[0]
+        return dijkstra(matrix, indices=[self.source])[0], dijkstra(matrix.T, indices=[self.sink])[
+            0
+        ]
 
     def _matrix(self, kept: Bools, times: Floats) -> Any:
         from scipy.sparse import csr_array

@@ -12,8 +12,9 @@ from graphbandits.graphs.routes.oracle import Oracle
 from graphbandits.learners.auto.changes import Changes, new_changes
 
 _BOLDNESS = 0.7  # Draws are narrower than the posterior, since a set adds up many of them.
-_OPTIMISM = 0.06  # In deviations. Without any, a long detour needs luck on every road.
-_PATIENCE = 100.0  # Optimism is _OPTIMISM × ln(1 + round/_PATIENCE).
+_OPTIMISM = 0.04  # In deviations. Without any, a long detour needs luck on every road.
+_PARDON = 0.25  # In deviations of noise, over the count: a first look may have met a jam.
+_PATIENCE = 100.0  # Both grow with ln(1 + round/_PATIENCE).
 _DOUBT = 0.5  # At first, arms are thought to differ by this share of their common level.
 _POOLING = 3.0  # The noise of all arms counts as this many of an arm's own observations.
 _ALARM = 11.0  # A log-likelihood ratio.
@@ -63,12 +64,13 @@ class EachArmState(NamedTuple):
     def choose(self, turn: Turn) -> int:
         level, spread, noise = self.prior()
         unseen, doubt = self.shared[_ORIGIN] + level, math.sqrt(spread)
-        optimism = _OPTIMISM * math.log1p(turn.t / _PATIENCE)
+        age = math.log1p(turn.t / _PATIENCE)
+        optimism, pardon = _OPTIMISM * age, _PARDON * age * math.sqrt(noise)
         for arm in range(len(self.units)):
             mean, deviation = unseen, doubt
             if self.counts[arm]:
                 mean, variance = self.believe(arm, level, spread, noise)
-                deviation = math.sqrt(variance)
+                mean, deviation = mean - pardon / (self.counts[arm] + 1.0), math.sqrt(variance)
             luck = _BOLDNESS * turn.rng.normal() - optimism
             self.weights[arm] = self.units[arm] * (mean + deviation * luck)
         self.oracle.cheapest(self.weights, turn.parts)
