@@ -55,7 +55,7 @@ def test_a_network_without_cycles_keeps_every_route():
 @pytest.mark.parametrize("size", [1, 4, 9])
 def test_the_cheapest_subset(size):
     weights = np.random.default_rng(size).normal(size=9)
-    assert set(Subset(9, size).cheapest(weights)) == set(np.argsort(weights)[:size])
+    assert list(Subset(9, size).cheapest(weights)) == sorted(np.argsort(weights)[:size])
 
 
 def test_side_streets_are_those_that_touch_the_route():
@@ -278,6 +278,29 @@ def test_an_agent_plays_as_the_simulator_does(feedback, learner):
     paid = sum(times[road] for decision in decisions for road in pairwise(decision.arm))
     assert compare(learner, env, 150, delay=2).loss[0, 0, -1] == pytest.approx(paid)
     assert learner != gb.Auto() or repr(env.best) in agent.explain()
+
+
+@pytest.mark.parametrize(("feedback", "learner"), LIVE[:4])
+def test_a_store_goes_on_as_memory_does(feedback, learner, tmp_path):
+    times = {road: 1.0 + n % 3 for n, road in enumerate(TWO_WAY.times)}
+    problem, path = Route(TWO_WAY, *TRIP, feedback, max_time=50, avoid=[(1, 1)]), tmp_path / "a.db"
+    kept, stored = (gb.Agent(problem, learner, seed=0, store=store) for store in (None, path))
+    for t in range(20):
+        decision = kept.choose()
+        assert stored.choose().arm == decision.arm
+        if t % 7 == 6:
+            stored.close()
+            stored = gb.Agent.open(path)
+        for agent in (kept, stored):
+            agent.update(decision.id, **trip_outcome(problem, times, decision.arm))
+    seen = stored.estimates().dropna()
+    if feedback == "total":
+        assert seen["arm"].tolist() == ["total"]
+    else:
+        assert (-seen["estimate"]).tolist() == pytest.approx([times[road] for road in seen["arm"]])
+    with pytest.raises(TypeError, match="takes no available="):
+        stored.choose(available=problem.roads[1:])
+    stored.close()
 
 
 @pytest.mark.parametrize(

@@ -51,8 +51,8 @@ _HOMES = {
     "check_learner": "checks.conformance",
     "classify_game": "advice.games",
     "compare": "simulate.compare",
-    "play_congestion": "simulate.congestion",
     "evaluate": "live.offline.evaluate",
+    "play_congestion": "simulate.congestion",
     "read_graph": "graphs.reading",
     "regret_bound": "advice.bounds.curves",
 }

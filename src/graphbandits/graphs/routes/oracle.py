@@ -116,8 +116,11 @@ class Oracle(NamedTuple):
                 heap.push(arm, -weights[arm], arm)
             elif -weights[arm] > heap.keys[0]:
                 heap.replace_top(size, -weights[arm], arm)
+        for place in range(size):  # The same heap then puts them in order.
+            heap.push(place, float(heap.items[place]), heap.items[place])
         for place in range(size):
-            parts[place] = heap.items[place]
+            parts[place], left = heap.items[0], size - place - 1
+            heap.replace_top(left, heap.keys[left], heap.items[left])
         return size
 
     def size_of(self, parts: Indices, stamp: int) -> int:
