@@ -17,6 +17,15 @@ from graphbandits.envs.routing import delayed_times
 from graphbandits.simulate.results import mean_interval
 
 ZONES = {"SiouxFalls": 24, "Anaheim": 38, "ChicagoSketch": 387}
+GRID_CASES = [  # The side, the feedback, the learner, the shortest horizon and the number of seeds.
+    (18, "roads", gb.Auto(), 1000, 8),
+    (18, "side_streets", gb.Auto(), 1000, 8),
+    (5, "total", gb.Auto(), 1000, 8),
+    (5, "total", gb.ComBand(), 10_000, 4),
+    (5, "total", gb.ComBand("uniform"), 10_000, 4),
+    (18, "side_streets", gb.FPLIX(), 500, 1),
+    (18, "roads", gb.FPLIX(), 300, 1),
+]
 
 
 def city(data, name, kind="net"):
@@ -36,15 +45,7 @@ def spread(values, form=",.0f"):
 def grids(data):
     """Each horizon is a run of its own, on a new draw of the means for each seed."""
     print_header("Grid", "Sees", "Learner", "Rounds", "Regret a round", "Exponent")
-    cases = [
-        (18, "roads", gb.Auto(), 10**3, 8),
-        (18, "side_streets", gb.Auto(), 10**3, 8),
-        (18, "roads", gb.FPLIX(), 10**3, 2),
-        (5, "total", gb.Auto(), 10**3, 8),
-        (5, "total", gb.ComBand(), 10**4, 4),
-        (5, "total", gb.ComBand("uniform"), 10**4, 4),
-    ]
-    for side, feedback, learner, shortest, seeds in cases:
+    for side, feedback, learner, shortest, seeds in GRID_CASES:
         grid, sink = gb.graphs.street_grid(side, side), (side - 1, side - 1)
         envs = [
             gb.envs.Routing(grid, (0, 0), sink, feedback=feedback, seed=n) for n in range(seeds)
@@ -66,7 +67,7 @@ def final(learner, env, rounds, runs=1):
 
 
 def cities(data, rounds=1000):
-    """A misleading map says nothing of the true times, so Auto gains nothing by reading it."""
+    """Shuffled means have nothing to do with the map, so Auto gains nothing by reading it."""
     learners = [gb.FollowMap(), gb.FPLIX(), gb.FPLIX(10), gb.FPLIX(100), gb.FPLIX(1000), gb.Auto()]
     print_header("City", "Means", "Sees", *(each.label for each in learners), "Worst ratio")
     for name in ZONES:

@@ -35,9 +35,11 @@ _TURNS_AT_ONCE = 2000  # Between them, Ctrl-C is heard.
 class GameResults(Results):
     """Each player's regret against its best fixed route, and how far play is from equilibrium."""
 
-    def __init__(self, config: Config, rounds: Ints, records: Floats) -> None:
-        loss, regret, self._temptation = records
-        super().__init__(config, rounds, regret, loss)
+    nash_gains: Floats | None = None
+    """By player, run and checkpoint. A saved file does not keep them."""
+
+    def bounds(self) -> "DataFrame":
+        raise ValueError("no proved bound is worked out for a game")
 
     def equilibrium(self) -> "DataFrame":
         """A row for each checkpoint: two distances in roads a round, with 95% intervals.
@@ -49,7 +51,8 @@ class GameResults(Results):
         from pandas import DataFrame
 
         columns: dict[str, Any] = {"round": self.rounds}
-        for name, gains in (("coarse", self.regret / self.rounds), ("nash", self._temptation)):
+        nash = np.full_like(self.regret, np.nan) if self.nash_gains is None else self.nash_gains
+        for name, gains in (("coarse", self.regret / self.rounds), ("nash", nash)):
             bands = mean_interval(np.maximum(gains.max(axis=0, keepdims=True), 0))
             columns |= {name + end: band[0] for end, band in zip(("", "_low", "_high"), bands)}
         return DataFrame(columns)
@@ -119,7 +122,10 @@ def play_congestion(
         payoff=None,
         version=__version__,
     )
-    return GameResults(config, rounds, records)
+    loss, regret, nash_gains = records
+    results = GameResults(config, rounds, regret, loss)
+    results.nash_gains = nash_gains
+    return results
 
 
 def _checked_trips(trips: Any, players: int) -> list[tuple[Arm, Arm]]:
