@@ -11,7 +11,7 @@ from graphbandits.learners.paths.own_oracle import InPython, runnable
 from graphbandits.learners.paths.totals import new_totals_state
 from graphbandits.problems.sets import SetProblem
 
-_LEAST_UNIT = 0.05  # Of the mean. A road that the map calls instant may still take time.
+_LEAST_UNIT = 0.5  # Of the mean. A road that the map calls instant may still take time.
 
 
 def new_navigator_state(problem: SetProblem) -> State:
