@@ -6,6 +6,7 @@ of SiouxFalls, Anaheim and ChicagoSketch, from github.com/bstabler/Transportatio
 
 import sys
 import time
+from itertools import pairwise
 from pathlib import Path
 
 import networkx
@@ -147,7 +148,8 @@ def speed(data):
 
     def drive(agent):
         for _ in range(500):
-            agent.update(agent.choose(), times=times)
+            decision = agent.choose()
+            agent.update(decision, times={road: times[road] for road in pairwise(decision.arm)})
         return 500
 
     agents = [gb.Agent(gb.problems.Route(network, *trip), seed=0) for trip in ends]

@@ -43,6 +43,7 @@ class SetProblem(Problem):
         self.only_total = only_total
         self.graph = _revealing_total(graph.labels) if only_total else graph
         self.outcome_names = (TOTAL if only_total else self._each,)
+        self._reveals_itself_alone = not only_total and graph.edge_count == len(graph)
         self._limit(most)
 
     def _limit(self, most: float | None) -> None:
@@ -99,9 +100,9 @@ class SetProblem(Problem):
 
     def _revealed(self, parts: list[int]) -> list[int]:
         """In the order in which the simulator meets them."""
-        edges = self.graph.edges
-        if len(edges.targets) == len(self.graph) and self.graph.has_self_loops:
+        if self._reveals_itself_alone:
             return parts
+        edges = self.graph.edges
         starts, stops, targets = edges.out_start.data, edges.out_stop.data, edges.targets.data
         return list(dict.fromkeys(arm for n in parts for arm in targets[starts[n] : stops[n]]))
 
