@@ -2,6 +2,7 @@
 
 from graphbandits.envs.base import Environment
 from graphbandits.envs.congestion import Congestion
+from graphbandits.envs.contextual import Contextual
 from graphbandits.envs.custom import Custom
 from graphbandits.envs.drifting import RandomWalk, Switching
 from graphbandits.envs.independent import Bernoulli, Gaussian, SlotMachines
@@ -21,6 +22,7 @@ from graphbandits.envs.table import Table
 __all__ = [
     "Bernoulli",
     "Congestion",
+    "Contextual",
     "Custom",
     "Environment",
     "Gaussian",

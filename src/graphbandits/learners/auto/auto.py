@@ -7,6 +7,8 @@ from graphbandits.learners.auto.sampler import new_sampler_state
 from graphbandits.learners.auto.values.explanation import value_explanation
 from graphbandits.learners.auto.values.state import ValueState, new_value_state, value_notes
 from graphbandits.learners.base import Learner, Needs, Setting
+from graphbandits.learners.contextual import featured
+from graphbandits.learners.contextual.explanation import featured_explanation
 from graphbandits.learners.influence import scout
 from graphbandits.learners.paths import navigator
 from graphbandits.learners.spectral import climber
@@ -40,7 +42,7 @@ class Auto(Learner):
     def notes(self, setting: Setting) -> int:
         if isinstance(setting.problem, ValueProblem):
             return value_notes(setting.problem, setting.features)
-        return 0
+        return featured.featured_notes(setting) if setting.features else 0
 
     def start(self, setting: Setting) -> State:
         if isinstance(setting.problem, ValueProblem):
@@ -51,6 +53,8 @@ class Auto(Learner):
             return scout.new_scout_state(setting)
         if isinstance(setting.problem, SetProblem):
             return navigator.new_navigator_state(setting.problem)
+        if setting.features:
+            return featured.new_featured_state(setting)
         return new_sampler_state(setting)
 
     def explain(self, setting: Setting, state: Any) -> str:
@@ -62,4 +66,6 @@ class Auto(Learner):
             return scout.scout_explanation(state, setting)
         if isinstance(setting.problem, SetProblem):
             return navigator.navigator_explanation(state, setting.problem, setting.scale)
+        if isinstance(state, featured.FeaturedState):
+            return featured_explanation(state, setting)
         return " ".join(sentences(state, setting.graph))
