@@ -31,6 +31,7 @@ if TYPE_CHECKING:
     from graphbandits.live.run import AgentWarning as AgentWarning
     from graphbandits.simulate.compare import Interrupted as Interrupted
     from graphbandits.simulate.compare import compare as compare
+    from graphbandits.simulate.congestion import play_congestion as play_congestion
     from graphbandits.simulate.results import Results as Results
 
 _SUBPACKAGES = ("envs", "graphs", "kit", "problems")
@@ -51,6 +52,7 @@ _HOMES = {
     "classify_game": "advice.games",
     "compare": "simulate.compare",
     "evaluate": "live.offline.evaluate",
+    "play_congestion": "simulate.congestion",
     "read_graph": "graphs.reading",
     "regret_bound": "advice.bounds.curves",
 }

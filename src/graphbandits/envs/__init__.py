@@ -1,6 +1,7 @@
 """What happens each round. This is the only layer that knows a loss that was not revealed."""
 
 from graphbandits.envs.base import Environment
+from graphbandits.envs.congestion import Congestion
 from graphbandits.envs.contextual import Contextual
 from graphbandits.envs.custom import Custom
 from graphbandits.envs.drifting import RandomWalk, Switching
@@ -14,10 +15,13 @@ from graphbandits.envs.lower_bounds import (
 )
 from graphbandits.envs.ratings import Ratings
 from graphbandits.envs.replay import Replay
+from graphbandits.envs.routing import Routing
+from graphbandits.envs.sets import Sets
 from graphbandits.envs.table import Table
 
 __all__ = [
     "Bernoulli",
+    "Congestion",
     "Contextual",
     "Custom",
     "Environment",
@@ -27,6 +31,8 @@ __all__ = [
     "RandomWalk",
     "Ratings",
     "Replay",
+    "Routing",
+    "Sets",
     "SlotMachines",
     "StrongAdversary",
     "Switching",

@@ -7,6 +7,7 @@ from graphbandits.learners import (
     exponential,
     hidden,
     influence,
+    paths,
     spectral,
     stochastic,
     tsallis,
@@ -20,6 +21,7 @@ from graphbandits.learners.contextual import *  # noqa: F403
 from graphbandits.learners.exponential import *  # noqa: F403
 from graphbandits.learners.hidden import *  # noqa: F403
 from graphbandits.learners.influence import *  # noqa: F403
+from graphbandits.learners.paths import *  # noqa: F403
 from graphbandits.learners.spectral import *  # noqa: F403
 from graphbandits.learners.stochastic import *  # noqa: F403
 from graphbandits.learners.tsallis import *  # noqa: F403
@@ -27,4 +29,4 @@ from graphbandits.learners.tsallis import *  # noqa: F403
 if not TYPE_CHECKING:  # Type checkers cannot follow a computed list, but do follow the imports.
     __all__ = ["Auto", "Fixed", "Learner", "Needs", "Uniform"]
     __all__ += [*exponential.__all__, *hidden.__all__, *stochastic.__all__, *tsallis.__all__]
-    __all__ += [*influence.__all__, *spectral.__all__, *contextual.__all__]
+    __all__ += [*influence.__all__, *paths.__all__, *spectral.__all__, *contextual.__all__]

@@ -10,9 +10,11 @@ from graphbandits.learners.base import Learner, Needs, Setting
 from graphbandits.learners.contextual import featured
 from graphbandits.learners.contextual.explanation import featured_explanation
 from graphbandits.learners.influence import scout
+from graphbandits.learners.paths import navigator
 from graphbandits.learners.spectral import climber
 from graphbandits.problems import Influence, Recommend
 from graphbandits.problems.hidden import ValueProblem
+from graphbandits.problems.sets import SetProblem
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,10 @@ class Auto(Learner):
     """
 
     needs = Needs(
-        loss_range=False, weights=("probability", "signal", "precision"), network_rules=True
+        loss_range=False,
+        weights=("probability", "signal", "precision"),
+        network_rules=True,
+        sets=True,
     )
 
     def reads_losses(self, setting: Setting) -> bool:
@@ -46,6 +51,8 @@ class Auto(Learner):
             return climber.new_climber_state(setting, setting.problem)
         if isinstance(setting.problem, Influence):
             return scout.new_scout_state(setting)
+        if isinstance(setting.problem, SetProblem):
+            return navigator.new_navigator_state(setting.problem)
         if setting.features:
             return featured.new_featured_state(setting)
         return new_sampler_state(setting)
@@ -57,6 +64,8 @@ class Auto(Learner):
             return climber.climber_explanation(state, setting)
         if isinstance(state, scout.ScoutState):
             return scout.scout_explanation(state, setting)
+        if isinstance(setting.problem, SetProblem):
+            return navigator.navigator_explanation(state, setting.problem, setting.scale)
         if isinstance(state, featured.FeaturedState):
             return featured_explanation(state, setting)
         return " ".join(sentences(state, setting.graph))
