@@ -130,6 +130,19 @@ def test_a_corrected_export_does_not_block_the_later_rows(run):
     assert "no outcome, and are left out: 1." in run.remarks
 
 
+def test_a_till_that_writes_no_row_for_nothing_sold(run):
+    run(NEW)
+    run("choose shop.db rows.csv", rows=TOMORROW + "2024-03-15,north,=bun\n")
+    till = "date,store,product,sold\n2024-03-14,north,loaf,0\n"
+    for wrong in ("sold=-1", "colour=0", "sold=0 --where product=loaf"):
+        run(f"update shop.db till.csv --missing {wrong}", fails=True, till=till)
+    command = "update shop.db till.csv --missing sold=0"
+    assert run(command) == "Rows: 1 new, 1 missing, filled in.\n"
+    assert run(command) == "Rows: 0 new, 1 known already.\n"
+    assert [each["pending"] for each in run("show shop.db --json")["series"]] == [1, 0, 1]
+    assert gb.Agent.open("shop.db", series=("north", "=bun")).log().sold[0] == 0
+
+
 def test_history_without_keys_counts_once(run):
     run("new a.db stock --levels 0:60 --price 5 --cost 3")
     for last, new in ((7, 3), (7, 0), (8, 3)):

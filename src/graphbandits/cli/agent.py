@@ -54,6 +54,13 @@ def add_commands(commands: Any) -> None:
         action="store_true",
         help="leave out rows that contradict an earlier report, which stands",
     )
+    update.add_argument(
+        "--missing",
+        action="append",
+        default=[],
+        metavar="NAME=VALUE",
+        help="the outcome for which the file writes no row, such as sold=0",
+    )
 
     show = action("show", "show what has been learnt", _show)
     show.add_argument("--export", type=_table_file, metavar="FILE", help="write the log there")
@@ -199,14 +206,15 @@ def _choose(shop: "Shop", options: argparse.Namespace) -> None:
 
 def _update(shop: "Shop", options: argparse.Namespace) -> None:
     source = _source(options)
-    if options.history and options.skip_changed:
-        raise ValueError("--skip-changed is not for --history")
-    skips = options.skip_unknown, options.skip_changed
-    counts = shop.learn(source) if options.history else shop.update(source, *skips)
+    if options.history and (options.skip_changed or options.missing):
+        raise ValueError("--skip-changed and --missing are not for --history")
+    rules = options.skip_unknown, options.skip_changed, _pairs(options.missing, "NAME=VALUE")
+    counts = shop.learn(source) if options.history else shop.update(source, *rules)
     words = {
         "repeated": "known already",
         "unknown": "with no decision, left out",
         "changed": "changed since the first report, left out",
+        "missing": "missing, filled in",
     }
     parts = [f"{n:,} {words.get(kind, kind)}" for kind, n in counts.items() if n or kind == "new"]
     print(json.dumps(counts) if options.json else f"Rows: {', '.join(parts)}.")

@@ -121,7 +121,10 @@ class Shop:
             action if action not in naming else "arm": [each.arm for each in decisions],
         }
 
-    def update(self, source: Source, skip_unknown: bool, skip_changed: bool) -> dict[str, int]:
+    def update(
+        self, source: Source, skip_unknown: bool, skip_changed: bool, missing: dict[str, str]
+    ) -> dict[str, int]:
+        """`missing` has the cells of the outcome for which the file writes no row."""
         layout = self.layout
         counts = dict.fromkeys(("new", "repeated", "cancelled", "unknown", "changed"), 0)
         is_by_id = not layout.key or "id" in {*source.cells, *source.headers}
@@ -129,9 +132,12 @@ class Shop:
         rows = self._read(source, naming, ["played", "cancelled", *self._outcome_columns()])
         names: list[Any] = rows.numbers("id") if is_by_id else rows.names(layout.key)
         outcomes, is_cancelled = self._outcomes(rows), rows.optional("cancelled")
+        if missing and (is_by_id or source.where or not rows.is_file):
+            raise ValueError("--missing needs a whole file, without --where, that has the keys")
         left_waiting = 0
         with self.store.transaction():
-            for name, group in self._groups(rows, creates=False).items():
+            groups = self._groups(rows, creates=False)
+            for name, group in groups.items():
                 rows.require_distinct(group, names)
                 agent = self.series(name)
                 journal, issued = agent._journal("keys"), agent.counts["decisions"]
@@ -146,13 +152,20 @@ class Shop:
                     with _naming(rows, [row]):
                         outcome = None if is_cancelled[row] else outcomes[row]
                         counts[_reported(agent, number, outcome, skip_changed)] += 1
+            if missing:
+                covered = {
+                    name: {names[row] for row in group if not is_cancelled[row]}
+                    for name, group in groups.items()
+                }
+                counts["missing"] = self._fill(covered, missing)
             if not is_by_id:
                 left_waiting = self._unanswered(set(names))
         if left_waiting:
             self.remarks.append(
                 f"Decisions with the same {' and '.join(layout.key)} as these rows that still have "
                 f"no outcome: {left_waiting:,}. If the file leaves out whatever came to nothing, "
-                "add those rows, or the agent will learn from the good days alone."
+                "give that outcome, as in --missing sold=0, or the agent will learn from the good "
+                "days alone."
             )
         return counts
 
@@ -238,6 +251,23 @@ class Shop:
             pairs = zip(columns["bids"], columns.pop(_SECOND_BID))
             columns["bids"] = [[bid for bid in pair if bid is not None] for pair in pairs]
         return [dict(zip(columns, row)) for row in zip(*columns.values())]
+
+    def _fill(self, covered: dict[str, set[str]], cells: dict[str, str]) -> int:
+        """A shop with no row at all for a day may have been closed, or may send its own file."""
+        typed_in = Rows(Source(cells=cells), self.layout, [], self._outcome_columns())
+        (outcome,), keys, filled = self._outcomes(typed_in), dict[Any, set[str]](), 0
+        for name, own in covered.items():
+            keys.setdefault(tuple(self.label(name).values())[:-1], set()).update(own)
+        for name in self._series_names():
+            if wanted := keys.get(tuple(self.label(name).values())[:-1]):
+                agent = self.series(name)
+                journal, pending = agent._journal("keys"), set(agent.pending)
+                ids = sorted(pending.intersection(map(journal.number_of, wanted)))
+                try:
+                    filled += agent.update_many(ids, [outcome] * len(ids))
+                except RowError as error:
+                    raise ValueError(f"--missing, for {typed(name)}: {error.cause}") from None
+        return filled
 
     def _unanswered(self, keys: set[str]) -> int:
         """How many decisions, in any series, have one of these keys and no outcome."""
