@@ -76,6 +76,19 @@ def test_auto_climbs_coarse_levels_on_a_thin_margin(cost, share):
     assert earned(gb.Auto(), env) > share * 40_000 * (5 - cost)
 
 
+def test_auto_notices_a_rise_that_selling_out_hides_and_never_more_than_doubles():
+    levels = stocked(gb.Agent(Stock(range(101), 5, 3, 1), seed=0), [2] * 400 + [30] * 200)
+    assert max(levels[1:400]) <= 5
+    assert np.median(levels[470:500]) == 30
+
+
+def test_one_wild_value_does_not_spoil_a_feature():
+    x = np.random.default_rng(0).random(1000)
+    demand, stock = np.random.default_rng(1).poisson(10 + 50 * x), Stock(range(101), 5, 3)
+    clean, wild = (gb.envs.Replay(stock, demand, each) for each in (x, np.append(-9999, x[1:])))
+    assert earned(gb.Auto(), wild) > 0.96 * earned(gb.Auto(), clean)
+
+
 def test_auto_finds_a_weekly_cycle_and_says_so():
     agent = gb.Agent(Stock(range(101), 5, 3), seed=0)
     assert agent.explain().endswith("best expected profit.")

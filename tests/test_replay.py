@@ -134,6 +134,34 @@ def test_sales_are_never_taken_for_demand(replay):
     assert "line 2, 22 were sold but only 9" in replay(f"{STOCK} --stocked s", demand=[22], s=[9])
 
 
+def test_learners_get_none_of_her_knowledge_of_the_day(replay):
+    is_busy = np.random.default_rng(0).random(300) < 0.7
+    columns = {"demand": np.where(is_busy, 90 + DEMAND % 9, 5), "own": np.where(is_busy, 135, 14)}
+    found = replay(f"{STOCK} --stocked own", "KaplanMeier", **columns)
+    assert found["KaplanMeier"]["gain"] < -3000
+
+
+def test_an_old_limit_that_is_met_late_still_holds_the_learners(replay):
+    times = np.random.default_rng(0).lognormal(1, 0.7, 1000).round(2)
+    times[:30] = np.minimum(times[:30], 8)
+    command = "timeout log.csv --column s --finished ok --penalty 100"
+    found = replay(command, s=np.minimum(times, 10), ok=times < 10)
+    assert found["series"][0]["next"] == 10
+    assert found["Auto"]["answered"] > 0.995
+
+
+def test_the_next_choice_is_never_an_exploring_one(replay):
+    good = np.random.default_rng(3).random(346) < 0.3
+    for rows in (304, 305, 324, 346):
+        found = replay("approve log.csv --gain 1 --loss 5", good=good[:rows])
+        assert found["series"][0]["next"] is False
+
+
+def test_a_fixed_dose_is_the_dose_and_not_an_amount_in_its_band(replay):
+    found = replay("dose log.csv --doses 3,5,7 --bands 21,49 --fixed 5", mg=[10, 30, 40, 60])
+    assert found[FIXED]["payoff"] == 2
+
+
 def test_jobs_that_were_cut_off_did_not_finish(replay):
     times = np.resize([3, 8, 900.2, 15, 900.4], 200)
     command = "timeout log.csv --column time --penalty 900"
@@ -153,6 +181,8 @@ def test_jobs_that_were_cut_off_did_not_finish(replay):
     [
         (np.minimum(DEMAND, 58), True),
         (np.full(50, 7), True),
+        (np.append(np.minimum(DEMAND, 28), [29, 31]), True),
+        (np.random.default_rng(0).normal(10_000, 30, 400), False),
         (DEMAND, False),
         (10 * (DEMAND // 10), False),
         (np.random.default_rng(0).integers(2, size=500), False),
@@ -161,7 +191,7 @@ def test_jobs_that_were_cut_off_did_not_finish(replay):
     ],
 )
 def test_a_pile_at_the_maximum(values, piled):
-    assert bool(pile_at_maximum(values)) == piled
+    assert bool(pile_at_maximum(values)[0]) == piled
 
 
 @pytest.mark.parametrize(
@@ -189,6 +219,8 @@ def test_features_from_the_file(replay):
     columns = {"demand": np.where(rain == "wet", 10, 60) + DEMAND % 7, "rain": rain}
     gain = replay(f"{STOCK} --features rain", **columns)["Auto"]["gain"]
     assert gain > 8000 > 1000 > replay(STOCK)["Auto"]["gain"]
+    words = ["unknown", *np.arange(299) / 7]
+    assert "line 2 has 'unknown'" in replay(f"{STOCK} --features rain", demand=DEMAND, rain=words)
     assert "is the outcome" in replay(f"{STOCK} --features rain,Demand")
 
 

@@ -1,6 +1,7 @@
 """Each problem's options, which carry the names of its arguments."""
 
 import argparse
+import re
 from decimal import Decimal, InvalidOperation
 from typing import Any, NamedTuple
 
@@ -102,6 +103,8 @@ def number_or_name(text: str) -> float | str:
     try:
         return float(text)
     except ValueError:
+        if re.fullmatch(r"[\d,. ]+", text):
+            raise argparse.ArgumentTypeError(f"write {text} with a decimal point alone") from None
         return text
 
 

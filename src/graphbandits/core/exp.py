@@ -43,3 +43,8 @@ def exp(x: float) -> float:
         series = multiply_add(series, rest, coefficient)
     power = np.int64((np.float64(rounded).view(np.int64) + 1023) << 52).view(np.float64)
     return float(series * power) if x >= -700.0 else 0.0
+
+
+@kernel
+def logistic(z: float) -> float:
+    return 1.0 / (1.0 + exp(-z))

@@ -68,7 +68,7 @@ class Dose(ValueProblem):
         return {"doses": list(self.doses), "bands": bands}
 
     def checked_values(self, values: Any) -> Floats:
-        if self.bands is None and self._are_named:
+        if self._are_named and (self.bands is None or np.asarray(values).dtype.kind in "UO"):
             return super().checked_values([self.graph.labels.position(name) for name in values])
         amounts = number_array(self.value_name, values, 1, least=0)
         bands = self.bands

@@ -59,10 +59,10 @@ def _setting(found: Findings) -> str:
     ]
     actions = series[0]["actions"]
     choice = f"one of {len(actions):,} {noun}s from {_shown(actions[0])} to {_shown(actions[-1])}"
-    if len(series) > 1 or found["problem"] == "approve":
+    if len(series) > 1 or len(actions) < 3:
         choice = f"{'an' if noun[0] == 'a' else 'a'} {noun}"
     return (
-        f"{found['rounds']:,} rounds of {found['column']}"
+        f"{found['rounds']:,} round{'s' * (found['rounds'] > 1)} of {found['column']}"
         + f" in {len(series):,} series" * (len(series) > 1)
         + f", with {', '.join(terms)}" * bool(terms)
         + f". Each learner picks {choice}, and sees only what that shows."

@@ -6,13 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from graphbandits.core.arrays import Floats, Ints, zeros
-from graphbandits.core.compile import kernel
+from graphbandits.core.compile import apart, kernel
 from graphbandits.core.contexts import is_category, is_date, seconds_of
 
 CALENDAR = ("weekday", "hour", "month", "part of the month")
 """The columns that follow the features. They come from the context's first date."""
 NO_LEVEL = -1
 _PLAIN, _LOGARITHM = 0, 1
+_OPENING, _WILD = 20, 50.0
 GAP, _FIRST_BIN, _FIRST_VALUE = 0, 1, 11
 _MOST_NUMBERS_TOLD_APART, _MOST_CATEGORIES = 32, 248
 LEVELS = _FIRST_VALUE + _MOST_CATEGORIES + 1
@@ -24,6 +25,7 @@ class Encoder(NamedTuple):
     centre: Floats
     spread: Floats
     """The mean distance from the centre, which an outlier moves less than it would a variance."""
+    opening: Floats
     values: Floats
     """Each feature's distinct categories or whole numbers, in the order first met."""
     distinct: Ints
@@ -56,6 +58,10 @@ class Encoder(NamedTuple):
     def scaled(self, feature: int, value: float) -> float:
         """A feature that is never negative and has a long tail is taken by its logarithm."""
         self.rows[feature] += 1.0
+        if self.rows[feature] <= _OPENING:
+            self.opening[feature, int(self.rows[feature]) - 1] = value
+        elif self.rows[feature] == _OPENING + 1:
+            self.drop_wild_values(feature)
         self.is_signed[feature] |= value < 0.0
         spreads, mean = self.spreads(feature, _PLAIN, value), self.centre[feature, _PLAIN]
         if not self.is_signed[feature]:
@@ -64,11 +70,30 @@ class Encoder(NamedTuple):
             spreads = in_logs if self.spread[feature, _PLAIN] > 0.65 * mean else spreads
         return spreads / math.sqrt(1.0 + spreads * spreads / 9.0)
 
+    @apart
+    def drop_wild_values(self, feature: int) -> None:
+        """Before there was a spread to judge by, a code such as −9999 may have set the scale."""
+        opening = self.opening[feature]
+        for place in range(1, _OPENING):
+            while place and opening[place - 1] > opening[place]:
+                opening[place - 1], opening[place] = opening[place], opening[place - 1]
+                place -= 1
+        low, high = opening[2], opening[-3]
+        reach = _WILD * (high - low)
+        if not reach or low - reach <= opening[0] <= opening[-1] <= high + reach:
+            return
+        self.is_signed[feature] = low < 0.0
+        mean = 0.0
+        for value in opening:
+            mean += min(max(value, low), high) / _OPENING
+        self.centre[feature, _PLAIN], self.spread[feature, _PLAIN] = mean, (high - low) / 3
+        self.centre[feature, _LOGARITHM], self.spread[feature, _LOGARITHM] = 0.0, 0.7
+
     def spreads(self, feature: int, form: int, value: float) -> float:
         rows, spread = self.rows[feature], self.spread[feature, form]
         distance = value - self.centre[feature, form]
-        if rows > 20.0 and spread > 0.0:  # One wild value must not flatten all later ones.
-            distance = min(max(distance, -50.0 * spread), 50.0 * spread)
+        if rows > _OPENING and spread > 0.0:  # One wild value must not flatten all later ones.
+            distance = min(max(distance, -_WILD * spread), _WILD * spread)
         self.centre[feature, form] += distance / rows
         if rows > 1.0:
             self.spread[feature, form] = spread = spread + (abs(distance) - spread) / (rows - 1.0)
@@ -96,8 +121,10 @@ class Encoder(NamedTuple):
 def new_encoder(features: int) -> Encoder:
     rows, centre, spread = zeros(features), zeros((features, 2)), zeros((features, 2))
     distinct, is_binned, is_signed, has_categories = (zeros(features, np.int64) for _ in range(4))
-    values = zeros((features, _MOST_CATEGORIES))
-    return Encoder(rows, centre, spread, values, distinct, is_binned, is_signed, has_categories)
+    opening, values = zeros((features, _OPENING)), zeros((features, _MOST_CATEGORIES))
+    return Encoder(
+        rows, centre, spread, opening, values, distinct, is_binned, is_signed, has_categories
+    )
 
 
 @kernel

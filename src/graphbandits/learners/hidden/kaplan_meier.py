@@ -72,8 +72,6 @@ class KaplanMeierState(NamedTuple):
     def wanted(self, turn: Turn) -> int:
         below, last = self.below, len(self.worth)
         turn.report(1.0)
-        if self.surveys and (turn.t <= 10 or int(math.sqrt(turn.t)) ** 2 == turn.t):
-            return 0 if self.from_top else last - 1
         self.worth[:] = 0.0
         below[last + 1] = 1.0
         for place in range(len(self.at_risk)):
@@ -85,6 +83,8 @@ class KaplanMeierState(NamedTuple):
             self.planner.add_worth(
                 below, self.cells.typical[place], turn.context, place, self.worth
             )
+        if self.surveys and (turn.t <= 10 or int(math.sqrt(turn.t)) ** 2 == turn.t):
+            return 0 if self.from_top else last - 1
         arm = best_of(self.worth, 0)
         if self.at_risk[0, arm + 1 - self.from_top] >= self.exploration * math.sqrt(turn.t):
             return arm

@@ -175,10 +175,10 @@ def _remarks(request: Request, stages: dict[Any, Stage], best_fixed: dict[Any, i
     remarks, name = [], request.actions_name
     if cut_off := sum(int(stage.log.cut_off.sum()) for stage in stages.values()):
         remarks.append(
-            f"{cut_off:,} rows were cut off. A choice that goes beyond one is scored with a range."
+            f"{cut_off:,} of the rows were cut off. A choice beyond a cut is scored with a range."
         )
     if request.stocked:
-        remarks.append("Learners may stock up to a quarter more than you did.")
+        remarks.append("Learners may stock up to a quarter more than you ever had before.")
     if opening := sum(stage.opening for stage in stages.values()):
         remarks.append(
             f"The {name} come from {opening:,} opening rows, which learners may see whole and "

@@ -7,6 +7,7 @@ import numpy as np
 from graphbandits.core import contexts
 from graphbandits.core.arrays import Bools, Floats, Ints
 from graphbandits.core.validate import listed, number
+from graphbandits.files.numbers import is_number
 from graphbandits.files.tables import Table, columns_in, read_table
 from graphbandits.files.text import folded
 from graphbandits.simulate.replay.order import dates_of, holds_dates, series_of
@@ -106,8 +107,6 @@ def _values(table: Table, request: Request, column: str) -> Any:
     if request.problem == "reserve":
         assert request.second
         return np.column_stack([_amounts(table, name, 0.0) for name in (column, request.second)])
-    if request.problem == "dose" and request.arguments["bands"] is not None:
-        return _amounts(table, column)
     return _choices(table, request, column)
 
 
@@ -116,6 +115,8 @@ def _choices(table: Table, request: Request, column: str) -> Any:
     if request.problem == "approve":
         return table.flags(column)
     if request.problem != "dose" or not isinstance(request.arguments["doses"][0], str):
+        return _amounts(table, column)
+    if request.arguments["bands"] and not isinstance(table.feature(column), tuple):
         return _amounts(table, column)
     doses = {folded(dose): dose for dose in request.arguments["doses"]}
     codes, labels = table.labels(column)
@@ -162,4 +163,12 @@ def _feature(table: Table, name: str) -> Floats:
         return contexts.column(name, cells)
     if holds_dates(table, name):
         return contexts.column(name, table.dates(name))
-    return contexts.categories(*cells)
+    codes, labels = cells
+    are_words = np.array([not is_number(label) for label in labels])
+    words = np.flatnonzero(are_words[codes] & (codes >= 0))
+    if len(labels) - are_words.sum() > 20 and 0 < len(words) < len(codes) / 10:
+        raise ValueError(
+            f"{table.path}: line {table.lines[words[0]]} has {labels[codes[words[0]]]!r} in column "
+            f"{table.name(name)!r}, which otherwise holds numbers; leave a gap empty"
+        )
+    return contexts.categories(codes, labels)

@@ -101,6 +101,12 @@ def series_of(table: Table, request: Request, dates: Any, column: str) -> dict[A
     }
 
 
+def _recurs(table: Table, name: str) -> bool:
+    """A row's own number or id names no series."""
+    cells = table.feature(name)
+    return 2 * len(np.unique(cells[0] if isinstance(cells, tuple) else cells)) <= len(table)
+
+
 def _repeated_date(
     table: Table, request: Request, dates: Any, column: str, pair: Ints
 ) -> ValueError:
@@ -109,7 +115,7 @@ def _repeated_date(
     codes = {
         name: np.unique(each[0] if isinstance(each, tuple) else each, return_inverse=True)[1]
         for name, each in cells.items()
-        if isinstance(each, tuple) or np.all(each % 1 == 0)
+        if (isinstance(each, tuple) or np.all(each % 1 == 0)) and _recurs(table, name)
     }
     fitting = [
         (np.prod([codes[name].max() + 1 for name in names]), size, names)

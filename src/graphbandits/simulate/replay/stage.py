@@ -10,15 +10,17 @@ from graphbandits.core.arrays import Floats, zeros
 from graphbandits.core.calls import DONE, Call
 from graphbandits.core.contexts import Encoded, column
 from graphbandits.core.desk import Desk
+from graphbandits.core.protocol import State
 from graphbandits.envs.base import Scoring, Steps
 from graphbandits.envs.replay import History, Replay
 from graphbandits.envs.steps import World
-from graphbandits.learners.base import Learner
+from graphbandits.learners import Auto
+from graphbandits.learners.auto.values.state import ValueState
+from graphbandits.learners.base import Learner, Setting
 from graphbandits.problems.hidden import ValueProblem
 from graphbandits.simulate.game import Game
 from graphbandits.simulate.plan import make_plan
 from graphbandits.simulate.replay.grids import (
-    OPENING,
     Grid,
     amounts_grid,
     limits_grid,
@@ -30,7 +32,7 @@ from graphbandits.simulate.replay.request import Request
 POINTS = 200
 """Payoffs are kept as totals over this many stretches of a series."""
 LEAST, MOST, ANSWERED = range(3)
-_ROUNDS_FOR_ADVICE = 20_000
+_ROUNDS_FOR_ADVICE = 10_000
 
 
 class Recording(Replay):
@@ -42,10 +44,31 @@ class Recording(Replay):
         return super().steps(losses, world, desk, scoring)._replace(react=record)
 
     def play(self, learner: Learner, seed: int, run: int) -> Floats:
+        self._played(learner, seed, run)
+        return self.actions
+
+    def advice(self, learner: Learner, seed: int) -> float:
+        """What it thought best in the last round, which it may have passed over to explore."""
+        if isinstance(learner, Auto):
+            learner = _Settled()
+        worth = getattr(self._played(learner, seed, 0).state, "worth", None)
+        return float(self.actions[-1] if worth is None else self.problem.amounts[worth.argmax()])
+
+    def _played(self, learner: Learner, seed: int, run: int) -> Game:
         game = Game(make_plan(self, None, seed, None, 0, True, 1), learner, run, with_best=False)
         game.assign(range(run, run + 1))
         game.play()
-        return self.actions
+        return game
+
+
+class _Settled(Auto):
+    """With no lean or luck, and no plan reused, since it is shown everything."""
+
+    def start(self, setting: Setting) -> State:
+        state = super().start(setting)
+        assert isinstance(state, ValueState)
+        style = state.style._replace(centre_lean=0.0, centre_luck=0.0, tilt_lean=0.0, tilt_luck=0.0)
+        return state._replace(style=style, plans=state.plans[:0])
 
 
 class Stage(NamedTuple):
@@ -54,6 +77,8 @@ class Stage(NamedTuple):
     near_env: Recording
     opening: int
     top: float | None
+    ceilings: Floats
+    """The highest action that is scored in each round, and in the next one."""
 
     def scores(self, actions: Any) -> Floats:
         """For each stretch: the least and the most payoff, and the rounds where they are equal."""
@@ -63,9 +88,7 @@ class Stage(NamedTuple):
         return totals
 
     def capped(self, actions: Floats) -> Floats:
-        """Beyond what was stocked a learner hears nothing back, so it might climb without end."""
-        stocked = self.log.stocked
-        return actions if stocked is None else np.minimum(actions, _leeway(stocked))
+        return np.minimum(actions, self.ceilings[:-1])
 
     def fixed_totals(self) -> Floats:
         """The least that each action would have earned."""
@@ -74,12 +97,13 @@ class Stage(NamedTuple):
         return totals
 
     def amounts_of(self, choices: Any) -> Floats:
+        """Her own choices, as the problem counts actions."""
         problem = self.env.problem
-        if isinstance(problem, problems.Dose) and isinstance(choices[0], str):
+        if not isinstance(problem, problems.Dose):
+            return np.asarray(choices, np.float64)
+        if isinstance(choices[0], str) or set(choices) <= set(problem.doses):
             return np.array([problem.graph.labels.position(each) for each in choices], np.float64)
-        if isinstance(problem, problems.Dose):
-            return problem.checked_values(choices)[:, 0]
-        return np.asarray(choices, np.float64)
+        return problem.checked_values(choices)[:, 0]
 
     def next_action(self, learner: Learner, seed: int) -> Any:
         """By a learner that has seen all that the log shows. The terms stay as on the last row."""
@@ -90,12 +114,9 @@ class Stage(NamedTuple):
         if (date := self.next_date) is not None:
             features = column("date", np.append(log.dates[:-1], date))[:, np.newaxis]
         env = _recording(self.env.problem, log._replace(features=features), show_all=True)
-        amount = env.play(learner, seed, 0)[-1]
-        if log.stocked is not None:
-            amount = min(amount, _leeway(log.stocked[-OPENING:].max()))
-        return env.graph.labels[
-            max(int(np.searchsorted(env.problem.amounts, amount, "right")) - 1, 0)
-        ]
+        amount = min(env.advice(learner, seed), self.ceilings[-1])
+        place = int(np.searchsorted(env.problem.amounts, amount, "right")) - 1
+        return env.graph.labels[max(place, 0)]
 
     @property
     def next_date(self) -> Any:
@@ -104,6 +125,9 @@ class Stage(NamedTuple):
         if dates is None or dates.dtype.kind != "M" or len(dates) < 2:
             return None
         recent = np.unique(dates[-1000:])
+        months = recent.astype("datetime64[M]")
+        if len(recent) > 2 and np.ptp(recent - months) == np.timedelta64(0, "s"):
+            return months[-1] + np.diff(months).min() + (recent[-1] - months[-1])
         weeks_ago = (recent[-1] - recent[:-1]) % np.timedelta64(7, "D") == np.timedelta64(0, "s")
         gaps = np.diff(recent)[weeks_ago][-5:] if weeks_ago.any() else np.diff(recent)[-5:]
         return recent[-1] + (np.sort(gaps)[(len(gaps) - 1) // 2] if len(gaps) else 0)
@@ -115,7 +139,7 @@ def stage_for(request: Request, log: Log) -> Stage | None:
     arguments = {**request.arguments, **dict.fromkeys(request.term_columns)}
     if arguments.get(name, ()) is not None:
         env = _recording(kind(**arguments), log)
-        return Stage(log, env, env, 0, None)
+        return Stage(log, env, env, 0, None, _ceilings(request, log))
     values = log.values.max(axis=1) if log.values.ndim > 1 else log.values
     opening = opening_length(values)
     if opening >= len(values):
@@ -125,11 +149,25 @@ def stage_for(request: Request, log: Log) -> Stage | None:
         _recording(kind(**{**arguments, name: actions}), log) for actions in (grid.wide, grid.near)
     )
     wide.history = wide.history._replace(shown=int(opening))
-    return Stage(log, wide, near, int(opening), grid.top)
+    return Stage(log, wide, near, int(opening), grid.top, _ceilings(request, log))
 
 
-def _leeway(stocked: Floats) -> Floats:
-    return np.ceil(1.25 * stocked) if np.all(stocked % 1 == 0) else 1.25 * stocked
+def _ceilings(request: Request, log: Log) -> Floats:
+    """Beyond a cut a learner hears nothing back, so it might climb without end.
+
+    A ceiling depends on earlier rows alone, since today's stock may hold her knowledge of today.
+    """
+    highest = np.maximum.accumulate
+    if log.stocked is not None:
+        leeway = 1.25 * highest(log.stocked)
+        leeway = np.ceil(leeway) if np.all(log.stocked % 1 == 0) else leeway
+        return np.append(math.inf, np.where(leeway > 0, leeway, math.inf))
+    if request.finished:
+        cuts = highest(np.where(log.cut_off, log.values, 0.0))
+        # A job that failed early, while longer ones finished, met no limit.
+        is_limit = (cuts > 0) & (cuts >= 0.95 * highest(log.values))
+        return np.append(math.inf, np.where(is_limit, cuts, math.inf))
+    return np.full(len(log.values) + 1, math.inf)
 
 
 def _grid_for(request: Request, opening: Floats, cut_off: Any) -> Grid:

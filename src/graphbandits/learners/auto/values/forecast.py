@@ -8,10 +8,12 @@ import math
 from typing import NamedTuple
 
 from graphbandits.core.arrays import Floats, cell, zeros
-from graphbandits.core.compile import apart, kernel
-from graphbandits.core.exp import exp
+from graphbandits.core.compile import apart
+from graphbandits.core.exp import exp, logistic
+from graphbandits.learners.auto.values.jumps import Jumps, new_jumps
 from graphbandits.learners.auto.values.regression import Regression, new_regression
 from graphbandits.learners.auto.values.scouts import Scouts
+from graphbandits.learners.auto.values.styles import Axis, Style
 
 _FADING = (0.3, 0.8, 0.95, 0.99)
 ECHOES = len(_FADING)
@@ -20,6 +22,7 @@ _DEVIATION = math.pi / math.sqrt(3)  # Of the standard logistic law.
 _ECHO_PRIOR = 0.01
 # Variances gained in a round: by the centre, times t, and by an echo's weight.
 _CENTRE_DRIFT, _ECHO_DRIFT = 0.008, 1e-6
+_LONGEST_STRIDE = 0.2  # Of the centre: about half as much demand again.
 _AGEING = 1e-5
 _MOST_CELLS, _MOST_CELLS_WITHOUT_FEATURES = 400, 60
 
@@ -31,8 +34,8 @@ class Forecast(NamedTuple):
     """Sums of the latest errors, which fade at several speeds. Their weights follow any drift."""
     noise: Floats
     evidence: Floats
-    least_noise: float
-    most_noise: float
+    jumps: Jumps
+    axis: Axis
 
     @apart
     def predict(
@@ -79,28 +82,48 @@ class Forecast(NamedTuple):
         self.evidence[0] += 0.1 + 0.9 * weight
         self.rescale(min(widening, 4.0))
 
+    @apart
+    def chase(self, t: int, centre: float, scale: float, low: float, high: float) -> bool:
+        """After `learn`, with the interval's ends on the axis. True if it has found a jump."""
+        jumps, axis, last = self.jumps, self.axis, self.jumps.stride[0]
+        if low == -math.inf and high == math.inf:
+            return False
+        under, upto = logistic((low - centre) / scale), logistic((high - centre) / scale)
+        stride = jumps.next_stride(t, under, upto, _DEVIATION * scale)
+        # Beyond the last action, no further move would change a choice.
+        if (stride > 0.0 and low >= axis.highest) or (stride < 0.0 and high <= axis.lowest):
+            stride = jumps.sums[0] = jumps.sums[1] = 0.0
+        longest = _LONGEST_STRIDE * max(abs(centre), axis.least_noise * 32)
+        jumps.stride[0] = stride = min(max(stride, -longest), longest)
+        self.regression.mean[0] += stride
+        if last and not stride:
+            self.noise[0] = min(max(self.noise[0], 0.25 * abs(last)), axis.most_noise)
+            self.regression.covariance[0, 0] += (last / self.noise[0]) ** 2
+            self.evidence[0] = min(self.evidence[0], 20.0)
+        return stride != 0.0
+
     def rescale(self, slope: float) -> None:
         """A step up the likelihood, whose slope in the scale's logarithm is given."""
         evidence, noise = self.evidence[0], self.noise[0]
         step = 0.4 * (2.0 + evidence) ** -0.6 if evidence < 466.0 else 0.01
-        self.noise[0] = min(max(noise * exp(step * slope), self.least_noise), self.most_noise)
+        self.noise[0] = min(
+            max(noise * exp(step * slope), self.axis.least_noise), self.axis.most_noise
+        )
         for echo in range(ECHOES):
             self.regression.mean[1 + echo] *= self.noise[0] / noise
 
 
-def new_forecast(
-    centre: float, prior: float, noise: float, least_noise: float, features: int, scouts: Scouts
-) -> Forecast:
+def new_forecast(axis: Axis, style: Style, features: int, scouts: Scouts) -> Forecast:
     regression = new_regression(
-        priors=[prior, *[_ECHO_PRIOR] * ECHOES, *[0.5 * (features or 1) ** -0.5] * features],
+        priors=[
+            style.centre_prior,
+            *[_ECHO_PRIOR] * ECHOES,
+            *[0.5 * (features or 1) ** -0.5] * features,
+        ],
         families=[0] * (1 + ECHOES) + [1] * features,
         spare=_MOST_CELLS if features else _MOST_CELLS_WITHOUT_FEATURES,
         active=len(scouts.enlisted),
     )
-    regression.mean[0] = centre
-    return Forecast(regression, scouts, zeros(ECHOES), cell(noise), cell(), least_noise, 4 * noise)
-
-
-@kernel
-def logistic(z: float) -> float:
-    return 1.0 / (1.0 + exp(-z))
+    regression.mean[0] = axis.centre
+    jumps = new_jumps(style.alarm, style.hidden_side, axis.first_stride)
+    return Forecast(regression, scouts, zeros(ECHOES), cell(axis.noise), cell(), jumps, axis)

@@ -11,8 +11,8 @@ import numpy as np
 
 from graphbandits.core.arrays import Floats, zeros
 from graphbandits.core.compile import apart
+from graphbandits.core.exp import logistic
 from graphbandits.core.rng import Rng
-from graphbandits.learners.auto.values.forecast import logistic
 from graphbandits.learners.auto.values.tilts import NO_KIND, Tilts, new_tilts
 
 _FLOOR = 1e-7  # This much of the smooth law is spread over all cells alike.

@@ -11,8 +11,8 @@ import numpy as np
 
 from graphbandits.core.arrays import Floats, read_only, zeros
 from graphbandits.core.compile import apart
+from graphbandits.core.exp import logistic
 from graphbandits.core.rng import Rng
-from graphbandits.learners.auto.values.forecast import logistic
 from graphbandits.learners.auto.values.tilts import NO_KIND, Tilts, new_tilts
 
 _BLOCK = 4  # A tilt covers this many of the next layer's. The last layer's cover one cell each.
@@ -42,8 +42,8 @@ class Hazards(NamedTuple):
         for layer in range(layers):
             start, size = np.uint64(starts[layer]), self.blocks(layer, cells)
             for block in range(size):
-                above = odds[np.uint64(starts[layer - 1]) + block // np.uint64(_BLOCK)]
-                odds[start + block] = above if layer else 1.0
+                above = np.uint64(starts[max(layer - 1, 0)]) + block // np.uint64(_BLOCK)
+                odds[start + block] = odds[above] if layer else 1.0
             for place in range(start, start + size):
                 move = min(
                     max(self.sign * lean * (doubt[0, place] ** 2 + doubt[row, place] ** 2), -1.0),

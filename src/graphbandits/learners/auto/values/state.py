@@ -33,7 +33,7 @@ PERIODS = (5, 6, 7, 12, 24)
 """The cycles that it looks for in the rounds' own numbers."""
 MOST_FEATURES = 2_000
 _CATEGORY_PRIOR = 0.03
-_LOOK_DUE, _LOOK_FORCED = 0, 1
+_LOOK_DUE, _LOOK_FORCED, _HIGHEST_ARM = range(3)
 _PLAN_KEY, _PLAN_EXPIRY, _PLAN_ARM = range(3)
 _SURVEY_RATE = 0.6  # Over √t.
 _SURVEY_BUDGET = 0.5  # Of the best expected payoff.
@@ -110,6 +110,9 @@ class ValueState(NamedTuple):
             shape.fill(kind, centre, scale, self.style.tilt_lean, self.style.tilt_luck, turn.rng)
             typical = self.cells.typical[place]
             self.planner.add_worth(shape.below, typical, turn.context, place, self.worth)
+        if self.style.climbs and self.looks[_HIGHEST_ARM]:
+            for arm in range(self.looks[_HIGHEST_ARM] + 1, len(self.worth)):
+                self.worth[arm] = self.worth[arm - 1] - 1.0 - abs(self.worth[0])
         return self.best(turn, 0)
 
     def best(self, turn: Turn, first: int) -> int:
@@ -154,6 +157,8 @@ class ValueState(NamedTuple):
             low = feedback.second_low if place else feedback.low
             high = feedback.second_high if place else feedback.high
             first, stop = self.cells.span(place, low, high)
+            highest = self.cells.holding(2.0 * low)
+            self.looks[_HIGHEST_ARM] = max(self.looks[_HIGHEST_ARM], highest, 1)
             if is_look and stop == len(shape.edges) - 1:
                 self.looks[_LOOK_DUE] = 0  # A forced look that went well is followed by another.
             echoes = notes[features + columns + place * ECHOES :]
@@ -164,6 +169,9 @@ class ValueState(NamedTuple):
                 shape.tilts.finish_round(feedback.t, kind)
             low, high = (shape.edges[first] - centre) / scale, (shape.edges[stop] - centre) / scale
             forecast.learn(feedback.t, levels, scale, low, high)
+            if forecast.chase(feedback.t, centre, scale, shape.edges[first], shape.edges[stop]):
+                for group in range(2):
+                    shape.tilts.fade(group, 0.3)
 
 
 def value_notes(problem: ValueProblem, features: int) -> int:
@@ -172,7 +180,8 @@ def value_notes(problem: ValueProblem, features: int) -> int:
 
 def new_value_state(problem: ValueProblem, features: int) -> ValueState:
     whole_number("the number of features for Auto", features, 0, MOST_FEATURES)
-    style, (edges, centre, *noises) = style_for(problem), axis_for(problem)
+    style = style_for(problem)
+    axis = axis_for(problem, style)
     columns, amounts = _columns(features), problem.amounts
     scouts = [new_scouts(columns - len(PERIODS), len(PERIODS)) for _ in range(problem.depth)]
     cells = new_cells(problem)
@@ -180,11 +189,8 @@ def new_value_state(problem: ValueProblem, features: int) -> ValueState:
     shown = {problem.rules.bounds(amounts[0], value) for value in (lowest, cells.typical[0, -1])}
     return ValueState(
         encoder=new_encoder(features),
-        forecasts=tuple(
-            new_forecast(centre, style.centre_prior, noises[0], noises[1], features, each)
-            for each in scouts
-        ),
-        shapes=tuple(shape_for(problem, edges, style) for _ in scouts),
+        forecasts=tuple(new_forecast(axis, style, features, each) for each in scouts),
+        shapes=tuple(shape_for(problem, axis.edges, style) for _ in scouts),
         cells=cells,
         planner=new_planner(problem),
         style=style,
@@ -193,7 +199,7 @@ def new_value_state(problem: ValueProblem, features: int) -> ValueState:
         laws=zeros((problem.depth, 2)),
         plans=zeros((0 if problem.terms else 1024, 3), np.int64),
         has_blind_arm=len(shown) == 1 and len(amounts) > 1,
-        looks=zeros(2, np.int64),
+        looks=zeros(3, np.int64),
     )
 
 

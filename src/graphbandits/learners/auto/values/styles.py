@@ -20,12 +20,19 @@ class Style(NamedTuple):
     tilt_luck: float = 0.0
     survey: int = 0
     """The direction of the actions that show more, where a better one may hide among them."""
+    alarm: float = 3.5
+    """The log likelihood ratio that shows a jump, before an allowance for the run's length."""
+    hidden_side: int = 0
+    """The side of the action on which a jump may hide."""
+    climbs: bool = False
+    """Too high an action may cost far more than too low. So on a long grid it starts low, and it
+    never plays much above the highest value that it has seen."""
     centre_prior: float = 4.0
     tilt_prior: float = 0.1
 
 
 # Bare yes-or-no answers need bolder exploring.
-_ANSWERS = Style(centre_luck=0.6, tilt_luck=1.0, centre_prior=1.0, tilt_prior=1.5)
+_ANSWERS = Style(centre_luck=0.6, tilt_luck=1.0, alarm=15.0, centre_prior=1.0, tilt_prior=1.5)
 
 
 def style_for(problem: ValueProblem) -> Style:
@@ -34,13 +41,16 @@ def style_for(problem: ValueProblem) -> Style:
     survey = int(np.sign(len(edges.reveals(-1)) - len(edges.reveals(0))))
     match problem:
         case Stock():
-            return Style(tilt_lean=-0.5)  # Profit is concave, so no better level hides far away.
+            # Profit is concave, so no better level hides far away.
+            return Style(tilt_lean=-0.5, hidden_side=1, climbs=True)
         case Timeout():
             return Style(tilt_lean=1.0, survey=survey)
         case Reserve():
             return Style(tilt_lean=1.1, survey=survey)
         case Bid() if problem.shows_values:
-            return Style(centre_luck=0.1, tilt_lean=0.6, survey=survey, tilt_prior=0.3)
+            return Style(
+                centre_luck=0.1, tilt_lean=0.6, survey=survey, hidden_side=-1, tilt_prior=0.3
+            )
         case Bid():
             return _ANSWERS._replace(tilt_lean=0.2)
         case Price():
@@ -66,9 +76,14 @@ class Axis(NamedTuple):
     centre: float
     noise: float
     least_noise: float
+    most_noise: float
+    lowest: float
+    highest: float
+    """The first and the last edge between cells."""
+    first_stride: float = 0.0
 
 
-def axis_for(problem: ValueProblem) -> Axis:
+def axis_for(problem: ValueProblem, style: Style) -> Axis:
     """Amounts are taken by their square root, and run times nearly by their logarithm."""
     cuts = problem.cuts
     if isinstance(problem, Approve | Dose) or cuts[0] < 0:
@@ -79,6 +94,12 @@ def axis_for(problem: ValueProblem) -> Axis:
     edges = read_only(np.concatenate([[-np.inf], inner, [np.inf]]))
     usual = inner[(cuts < 0) | (cuts > 1e-300)]
     if len(usual) < 2:
-        return Axis(edges, float(usual[0]) if len(usual) else 0.0, 1.0, 1.0)
-    noise = max(float(np.std(usual)), 0.7 * float(np.diff(usual).min()), 1e-12)
-    return Axis(edges, float(np.median(usual)), noise, max(np.diff(usual).min() / 8, 1e-9 * noise))
+        centre = float(usual[0]) if len(usual) else 0.0
+        return Axis(edges, centre, 1.0, 1.0, 4.0, centre, centre)
+    finest, ends = float(np.diff(usual).min()), (float(usual[0]), float(usual[-1]))
+    centre, spread = float(np.median(usual)), max(float(np.std(usual)), 0.7 * finest, 1e-12)
+    noise, stride, start = spread, 0.0, int(20 * len(usual) ** 0.25)
+    if style.climbs and start < len(usual) // 2:
+        centre = float(usual[start])
+        noise, stride = min(spread, centre / 3), centre / 6
+    return Axis(edges, centre, noise, max(finest / 8, 1e-9 * spread), 4 * spread, *ends, stride)
