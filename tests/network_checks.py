@@ -1,4 +1,4 @@
-"""What `gb.check_learner` checks, for learners that need a problem."""
+"""Checks like `gb.check_learner`'s, on larger networks and with a store."""
 
 import pickle
 

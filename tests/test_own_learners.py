@@ -13,13 +13,12 @@ from graphbandits.simulate.game import Game
 from graphbandits.simulate.plan import make_plan
 
 ENV = gb.envs.Bernoulli([0.1, 0.2, 0.4], gb.graphs.full(3))
+NETWORK_LEARNERS = learners.paths.__all__ + learners.influence.__all__ + learners.spectral.__all__
 BUILT_IN = [
     each(0) if each is gb.Fixed else each()
     for each in map(vars(learners).get, learners.__all__)
     if issubclass(each, gb.Learner) and each is not gb.Learner
-    if each.__name__ not in learners.paths.__all__
-    if each.__name__
-    not in learners.influence.__all__ + learners.spectral.__all__  # See their tests.
+    if each.__name__ not in NETWORK_LEARNERS
 ]
 VARIANTS = [gb.Exp3(0.01, 0.1), gb.Exp3IX("epochs"), gb.Exp3G("epochs"), gb.ThompsonN("gaussian")]
 VARIANTS += [gb.UCBN(index="kl"), gb.UCBN(loss_sd=0.3), gb.ThompsonN(loss_sd=0.3)]
@@ -30,6 +29,18 @@ def test_every_built_in_learner_conforms(learner):
     cases = gb.check_learner(learner, learns=not isinstance(learner, gb.Uniform | gb.Fixed))
     expected = {"full information, with a horizon", "full information, without a horizon"}
     assert ({"stock"} if learner.needs.problems else expected) <= set(cases)
+
+
+@pytest.mark.parametrize("name", NETWORK_LEARNERS)
+def test_every_learner_on_a_network_conforms(name):
+    learner = getattr(gb, name)(*[gb.graphs.grid(2, 2)] * (name == "SpectralTS"))
+    cases = gb.check_learner(learner, learns=name != "FollowMap")
+    assert cases[0].startswith(("recommending", "influence", "a route"))
+
+
+def test_a_learner_that_only_follows_the_map_does_not_learn():
+    with pytest.raises(AssertionError, match=r"on a route.*its regret is"):
+        gb.check_learner(gb.FollowMap())
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import networkx
+import pandas as pd
 import pytest
 
 import graphbandits as gb
@@ -44,9 +45,34 @@ def test_every_source_gives_the_same_roads():
         gb.graphs.road_network("map.csv", directed=True),
         gb.graphs.road_network(doubled, time="minutes"),
         gb.graphs.road_network(ROADS),
+        gb.graphs.road_network(pd.read_csv("map.csv")[["minutes", "to", "from"]]),
     ]
     assert all(network.times == ROADS for network in networks)
     assert gb.graphs.road_network(networkx.path_graph(2)).times == {(0, 1): 1, (1, 0): 1}
+
+
+@pytest.mark.parametrize(
+    ("lines", "message"),
+    [
+        (["to,time", "2,4", "5,7", "5,12"], "the column 'time' does not look like one"),
+        (["from,to,time", "1,2,4 min", "2,5,7 min"], "no times could be read from 'time'"),
+        (["from,to,travel_time,value", "1,2,4,8", "2,5,7,9"], "may be in 'travel_time'"),
+    ],
+)
+def test_a_maps_times_are_never_passed_over(capsys, lines, message):
+    assert message in replay(capsys, write("bad.csv", *lines) + " --directed")
+
+
+def test_times_that_are_missing_or_go_by_another_name(capsys):
+    write("bare.csv", "from,to,street", *(f"{a},{b},High Street" for a, b in ROADS))
+    assert set(gb.graphs.road_network("bare.csv", True).times.values()) == {1}
+    assert "gives them no times" in replay(capsys, "map.csv --directed --means bare.csv")
+    with pytest.raises(ValueError, match="time='minutes'"):
+        gb.problems.Route(networkx.Graph([(1, 2, {"minutes": 3})]), 1, 2)
+    with pytest.raises(ValueError, match="must be from, to and perhaps time"):
+        gb.graphs.road_network(pd.read_csv("map.csv")[["to", "minutes"]])
+    with pytest.raises(ValueError, match=r"road_network\(file, directed=…\)"):
+        gb.problems.Route("map.csv", 1, 5)
 
 
 def test_no_route_passes_through_a_zone():

@@ -297,7 +297,7 @@ def test_a_store_goes_on_as_memory_does(feedback, learner, tmp_path):
     if feedback == "total":
         assert seen["arm"].tolist() == ["total"]
     else:
-        assert (-seen["estimate"]).tolist() == pytest.approx([times[road] for road in seen["arm"]])
+        assert seen["estimate"].tolist() == pytest.approx([times[road] for road in seen["arm"]])
     with pytest.raises(TypeError, match="takes no available="):
         stored.choose(available=problem.roads[1:])
     stored.close()

@@ -4,22 +4,25 @@ import copy
 import math
 from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from graphbandits import graphs
 from graphbandits.advice.fit import MismatchError, require_fit
+from graphbandits.checks.scenes import Scene, scenes_for
 from graphbandits.core.arrays import Floats
 from graphbandits.core.layout import changeable_arrays
 from graphbandits.core.protocol import Feedback, State, Turn
 from graphbandits.envs import Bernoulli, Contextual, Environment, Replay, Table
 from graphbandits.graphs import FeedbackGraph, Graph
-from graphbandits.learners.base import Learner, Setting, checked_learner
+from graphbandits.learners.base import Learner, Needs, Setting, checked_learner
+from graphbandits.learners.spectral.model import Spectral
 from graphbandits.live.agent import Agent
 from graphbandits.live.decision import Decision
-from graphbandits.problems import Stock
+from graphbandits.problems import Recommend, Stock
+from graphbandits.problems.base import Problem
 from graphbandits.simulate.compare import compare
 
 _ROUNDS = 120
@@ -36,9 +39,16 @@ class Case(NamedTuple):
     horizon: int | None
     stock: Stock | None = None
     features: int = 0
+    scene: Scene | None = None
+
+    @property
+    def problem(self) -> Problem | None:
+        return self.scene.env.problem if self.scene else self.stock
 
     @property
     def env(self) -> Environment:
+        if self.scene:
+            return cast(Environment, self.scene.env)
         if self.stock:
             return Replay(self.stock, _DEMAND[:_ROUNDS])
         return Table(self.losses, self.graph, contexts=_CONTEXTS if self.features else None)
@@ -51,6 +61,11 @@ class Case(NamedTuple):
         shape = (_ROUNDS, len(self.graph))
         losses = np.random.default_rng(0).random(shape) * np.linspace(0.5, 1, shape[1])
         return np.where(_CONTEXTS[:, :1] > 0, losses, 1 - losses) if self.features else losses
+
+    def paid(self, actions: list[Any]) -> Floats:
+        if self.scene:
+            return np.array(list(map(self.scene.loss, actions)))
+        return self.losses[np.arange(len(actions)), actions]
 
 
 def check_learner(learner: Learner, learns: bool = True) -> list[str]:
@@ -65,11 +80,19 @@ def check_learner(learner: Learner, learns: bool = True) -> list[str]:
     - goes on unchanged from a copy, and copes with feedback out of order or never sent;
     - if it `learns`, has under half the regret of uniform play on an easy problem, in 5,000 rounds
       or else in 50,000.
+
+    A spectral learner is checked on the case's similarity, in the place of any of its own.
     """
     learner = checked_learner(learner)
-    cases = [case for case in _cases(bool(learner.needs.problems)) if _fits(learner, case)]
+    cases = [case for case in _cases(learner.needs) if _fits(learner, case)]
+    if isinstance(learner, Spectral):
+        learner = replace(learner, similarity=None)
+        cases = [case for case in cases if isinstance(case.problem, Recommend)]
     if not cases:
-        raise AssertionError(f"{learner.label} fits none of the cases; check its needs")
+        raise AssertionError(
+            f"{learner.label} fits none of the cases, which are small graphs and the problems "
+            "Stock, Recommend, Influence, Route and Subset; check its needs"
+        )
     for case in cases:
         for check in _CHECKS + ([_learns] if learns else []):
             try:
@@ -80,8 +103,8 @@ def check_learner(learner: Learner, learns: bool = True) -> list[str]:
     return [case.name for case in cases]
 
 
-def _cases(for_problems: bool) -> Iterator[Case]:
-    if for_problems:
+def _cases(needs: Needs) -> Iterator[Case]:
+    if needs.problems:
         stock = Stock(range(12), price=5, cost=3)
         yield Case("stock", stock.graph, [stock.graph], None, stock)
     fixed = {
@@ -98,6 +121,9 @@ def _cases(for_problems: bool) -> Iterator[Case]:
     for name in ("full information", "a random graph", "a revealing action"):
         yield Case(f"{name}, with features", fixed[name], [fixed[name]], _ROUNDS, None, 2)
     for horizon, ending in ((_ROUNDS, "with a horizon"), (None, "without a horizon")):
+        for scene in scenes_for(needs):
+            graph = scene.env.graph
+            yield Case(f"{scene.name}, {ending}", graph, [graph], horizon, scene=scene)
         for name, graph in fixed.items():
             yield Case(f"{name}, {ending}", graph, [graph], horizon)
         for shown in ("before", "after", "never"):
@@ -108,9 +134,10 @@ def _cases(for_problems: bool) -> Iterator[Case]:
 
 
 def _fits(learner: Learner, case: Case) -> bool:
-    setting = Setting(case.graph, case.horizon, case.stock, case.features)
+    problem = case.problem
+    setting = Setting(case.graph, case.horizon, problem, case.features)
     try:
-        require_fit(learner, setting, has_range=True)
+        require_fit(learner, setting, has_range=not problem or problem.loss_range is not None)
     except MismatchError:
         return False
     return True
@@ -127,7 +154,11 @@ class _Driver:
     def __init__(self, learner: Learner, case: Case) -> None:
         self.case, self.losses = case, case.losses
         self.agent = Agent(
-            case.stock or case.graph, learner, seed=1, horizon=case.horizon, features=case.features
+            case.problem or case.graph,
+            learner,
+            seed=1,
+            horizon=case.horizon,
+            features=case.features,
         )
         self.decisions: list[Decision] = []
 
@@ -139,6 +170,9 @@ class _Driver:
         return self.decisions[-1]
 
     def answer(self, decision: Decision) -> None:
+        if self.case.scene:
+            self.agent.update(decision, **self.case.scene.outcome(decision.arm))
+            return
         if self.case.stock:
             self.agent.update(decision, sold=min(decision.arm, _DEMAND[decision.id - 1]))
             return
@@ -151,7 +185,7 @@ class _Driver:
     def graph_of(self, t: int) -> Graph:
         return self.case.rounds[(t - 1) % len(self.case.rounds)]
 
-    def play(self, until: int = _ROUNDS, delay: int = 0) -> list[int]:
+    def play(self, until: int = _ROUNDS, delay: int = 0) -> list[Any]:
         while len(self.decisions) < until:
             if self.choose().id > delay:
                 self.answer(self.decisions[-1 - delay])
@@ -241,13 +275,14 @@ def _is_the_same_live(learner: Learner, case: Case) -> None:
         simulated = compare(
             learner,
             env,
+            _ROUNDS,
             runs=1,
             seed=1,
             delay=delay,
             tell_horizon=bool(case.horizon),
             progress=False,
         )
-        live = case.losses[np.arange(_ROUNDS), _Driver(learner, case).play(delay=delay)].cumsum()
+        live = case.paid(_Driver(learner, case).play(delay=delay)).cumsum()
         _require(
             np.allclose(simulated.loss[0, 0], live),
             f"compare and Agent differ with a delay of {delay}; copy any array that is kept",
@@ -280,6 +315,9 @@ def _learns(learner: Learner, case: Case) -> None:
         env = Contextual(np.full((case.features, arms), 0.1), case.graph, offsets)
     if case.stock:
         env, means = Replay(case.stock, _DEMAND), case.losses.mean(axis=0)
+        gap = means.mean() - means.min()
+    if case.scene:
+        env, means = case.env, case.paid(list(case.scene.actions))
         gap = means.mean() - means.min()
     for rounds in (5000, 50_000):  # Some published learners explore for thousands of rounds.
         results = compare(learner, env, rounds, 5, tell_horizon=bool(case.horizon), progress=False)

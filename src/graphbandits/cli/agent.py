@@ -183,13 +183,19 @@ def _choose(shop: "Shop", options: argparse.Namespace) -> None:
     source = _source(options)
     _require_apart(options.out, options.store, source.path)
     orders = shop.choose(source)
+    cells = {name: list(map(_cell, column)) for name, column in orders.items()}
     if options.out:
-        write_table(options.out, orders)
+        write_table(options.out, cells)
         shop.remarks.append(f"Wrote {len(orders['id']):,} decisions to {options.out}.")
     if options.json:
         print(json.dumps([dict(zip(orders, row)) for row in zip(*orders.values())], default=str))
     elif not options.out:
-        print(csv_text(orders), end="")
+        print(csv_text(cells), end="")
+
+
+def _cell(value: Any) -> Any:
+    """A route or a set of arms goes into one cell."""
+    return json.dumps(value, default=str, ensure_ascii=False) if isinstance(value, tuple) else value
 
 
 def _update(shop: "Shop", options: argparse.Namespace) -> None:

@@ -56,7 +56,7 @@ def add_command(problems: Any) -> None:
 
 def _run(options: argparse.Namespace) -> None:
     from graphbandits.files.road_log import read_road_log
-    from graphbandits.graphs.routes.roads import road_network
+    from graphbandits.graphs.routes.roads import road_network, true_times
     from graphbandits.simulate.route import replay_route
 
     if options.times and options.noise is not None:
@@ -68,7 +68,7 @@ def _run(options: argparse.Namespace) -> None:
         means = road_network(options.means, **reading) if options.means else None
     except UnclearError as error:
         raise ValueError(error.worded(_FLAGS)) from None
-    times: Any = means and means.times
+    times: Any = means and true_times(means, str(options.means))
     remarks = [f"For --means: {' '.join(means.remarks)}"] if means else []
     if options.times:
         columns = [getattr(options, f"{name}_column") for name in _LOG_COLUMNS]

@@ -7,7 +7,7 @@ import numpy as np
 from graphbandits.core.rng import settled_seed
 from graphbandits.envs.sets import Sets
 from graphbandits.graphs.arms import Arm
-from graphbandits.graphs.routes.roads import RoadNetwork, road_network
+from graphbandits.graphs.routes.roads import RoadNetwork, as_road_network, true_times
 from graphbandits.problems.route import Route
 
 _MOST_DELAY = 3.0
@@ -51,7 +51,7 @@ class Routing(Sets):
         if times is None:
             times = delayed_times(problem.network, seed)
         elif isinstance(times, str | os.PathLike | RoadNetwork) or hasattr(times, "is_directed"):
-            times = road_network(times).times
+            times = true_times(as_road_network(times), "times")
         elif not hasattr(times, "keys"):
             raise TypeError("times must name its roads, as {(from, to): time} does")
         super().__init__(problem, times, noise)

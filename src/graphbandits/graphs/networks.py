@@ -136,7 +136,8 @@ def influence_chances(network: Any, p: Any, directed: bool | None) -> "tuple[Lab
     else:
         each = in_order_of(graph, _network(p, directed), "p").to_matrix()
         chances = csr_array(graph.to_matrix().multiply(each))
-    number("the largest probability of influence", chances.data.max(initial=0), 0, 1)
+    largest = chances.data.max(initial=0)
+    number("the largest probability of influence, p × the edge's weight,", largest, 0, 1)
     chances.eliminate_zeros()
     return graph.labels, chances
 

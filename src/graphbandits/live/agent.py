@@ -20,7 +20,7 @@ from graphbandits.graphs.base import FeedbackGraph
 from graphbandits.graphs.graph import Graph
 from graphbandits.learners.auto.auto import Auto
 from graphbandits.learners.base import Learner, checked_learner
-from graphbandits.live import batches, changes, lane, reporting, wide_lane
+from graphbandits.live import batches, changes, lane, networks, reporting, wide_lane
 from graphbandits.live.decision import Decision, Decisions
 from graphbandits.live.definition import Definition, read_definition
 from graphbandits.live.domain import Domain
@@ -31,6 +31,7 @@ from graphbandits.live.run import AgentWarning
 from graphbandits.live.seat import Seat
 from graphbandits.live.tally import estimates_table
 from graphbandits.problems.base import Problem
+from graphbandits.problems.sets import SetProblem
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -222,6 +223,7 @@ class Agent:
             domain = ledger.run.domain
             is_bare = not terms and all(x is None for x in (contexts, available, graph, keys))
             if isinstance(ledger, Memory) and is_bare and count and domain.is_plain:
+                networks.require_items(self._seat.state, count)
                 return wide_lane.choose(ledger, count)
             requests = batches.requests_of(domain, count, contexts, available, graph, keys, terms)
             return Decisions.of(reporting.choose_all(ledger, requests))
@@ -286,7 +288,9 @@ class Agent:
     def estimates(self) -> "pd.DataFrame":
         """For each arm: its mean with a 95% interval, its plays and observations, and the best."""
         with self._ledger.reading:
-            return estimates_table(self._seat.tally, self._ledger.run.domain)
+            domain = self._ledger.run.domain
+            table, problem = estimates_table(self._seat.tally, domain), domain.problem
+        return networks.for_sets(table, problem) if isinstance(problem, SetProblem) else table
 
     def explain(self) -> str:
         """In words: what the learner has settled on, and why it made its last choice."""

@@ -16,11 +16,13 @@ from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.varying import HiddenGraph, hidden
 from graphbandits.live.domain import Domain
 from graphbandits.live.entries import Asked, Choice, Report
+from graphbandits.live.networks import keep_offers, reach_among
 from graphbandits.live.outcomes import revealed_in
 from graphbandits.live.seat import Seat
 from graphbandits.live.tally import COUNT, HIGHEST, LOWEST, MEAN, SQUARES, USUAL
 from graphbandits.problems.base import Problem
 from graphbandits.problems.hidden import ValueProblem
+from graphbandits.problems.influence import Influence
 
 MOST_RELEARNT = 25_000
 
@@ -52,13 +54,18 @@ def subject_with(
                     return family(len(arms)).with_arms(arms)
         if not added:
             return Graph(graph.to_matrix()[kept][:, kept], arms, False, graph.weights)
+    if problem and problem.parts:
+        return problem  # `checked_change` says why it cannot change.
     whole = "problem" if problem else "graph"
     raise ValueError(f"the arms alone do not settle the new {whole}; pass that to change_arms")
 
 
 def checked_change(old: Domain, subject: FeedbackGraph | Problem) -> Domain:
     if old.setting.parts or not isinstance(old.graph, Graph | HiddenGraph):
-        raise ValueError("arms can change only where one arm is played on a fixed or hidden graph")
+        raise ValueError(
+            "arms can change only where one arm is played on a fixed or hidden graph; "
+            "create a new agent"
+        )
     if type(subject) is not type(old.subject):
         raise TypeError(f"expected a {type(old.subject).__name__}, not a {type(subject).__name__}")
     new = old.with_subject(subject)
@@ -86,6 +93,7 @@ def carry_over(old: Seat, new: Seat) -> bool:
         arms[:, MEAN] = (arms[:, MEAN] * stretch + shift) * (arms[:, COUNT] > 0)
         arms[:, SQUARES] *= stretch**2
         overall[[LOWEST, HIGHEST, USUAL]] = overall[[LOWEST, HIGHEST, USUAL]] * stretch + shift
+    keep_offers(old.state, new.state, is_kept, places)
     totals, new_totals = _totals_in(old.state), _totals_in(new.state)
     if totals is None or new_totals is None or not places:
         return False
@@ -111,6 +119,8 @@ def translated(choice: Choice, report: Report, new: Domain) -> tuple[Asked, Repo
     old = choice[3].domain
     asked = replace(choice[3], domain=new, graph=new.fixed_graph, allowed=None)
     action = old.labels[choice[1]] if report.instead is None else report.instead
+    if isinstance(new.problem, Influence):
+        return reach_among(asked, action, old, report)
     if report.hidden:
         try:
             return asked, new.report(

@@ -11,6 +11,7 @@ from graphbandits.live.batches import outcome_for
 from graphbandits.live.decision import Decision
 from graphbandits.live.entries import Asked, Choice, Ending, Entry, Report
 from graphbandits.live.ledger import Ledger
+from graphbandits.live.networks import require_items
 from graphbandits.live.rows import naming_rows
 
 
@@ -82,6 +83,8 @@ def cancel(ledger: Ledger, decision: Decision | int) -> None:
 
 def choose_all(ledger: Ledger, requests: list[Asked]) -> list[Decision]:
     found = {asked.key: made_already(ledger, asked) for asked in requests if asked.key is not None}
+    new = sum(asked.key is None for asked in requests) + list(found.values()).count(None)
+    require_items(ledger.run.seat.state, new, requests[0].allowed if requests else None)
     decisions = []
     for asked in requests:
         decision = found.get(asked.key)  # type: ignore[arg-type]

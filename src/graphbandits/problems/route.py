@@ -9,7 +9,7 @@ from graphbandits.core.validate import one_of, positive_number, whole_number
 from graphbandits.graphs.arms import Arm, Labels, plain
 from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.routes import oracle as oracles
-from graphbandits.graphs.routes.roads import road_network
+from graphbandits.graphs.routes.roads import as_road_network
 from graphbandits.graphs.routes.selection import Junctions, count_routes, most_roads, select_roads
 from graphbandits.problems.sets import TOTAL, SetProblem, unlinked
 
@@ -60,7 +60,7 @@ class Route(SetProblem):
         one_of("paths", paths, ("forward", "all"))
         if isinstance(avoid, str) or not isinstance(avoid, Iterable):
             raise TypeError(f"avoid must be a list of nodes, not {avoid!r}")
-        self.network = network = road_network(network)
+        self.network = network = as_road_network(network)
         self.source, self.sink = plain(source), plain(sink)
         self.feedback, self.paths, self.avoid = feedback, paths, (*network.zones, *avoid)
         self.junctions, roads, is_acyclic, self.left_out = select_roads(

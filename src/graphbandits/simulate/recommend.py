@@ -84,7 +84,10 @@ def _among(source: Graph | ItemFeatures, names: list[str], neighbours: int) -> G
     places = {str(item): place for place, item in enumerate(source.arms)}
     if unknown := [name for name in names if name not in places]:
         lacks = "similarity" if isinstance(source, Graph) else "features"
-        raise ValueError(f"these rated items are not in the file of {lacks}: {listed(unknown)}")
+        hint = "; give an isolated item an edge of weight 0" * isinstance(source, Graph)
+        raise ValueError(
+            f"these rated items are not in the file of {lacks}: {listed(unknown)}{hint}"
+        )
     kept = np.array([places[name] for name in names])
     if not isinstance(source, Graph):
         return similarity_from_features(source.rows[kept], neighbours, names)

@@ -85,6 +85,7 @@ def read_edge_list(
         rows.lines,
         remarks=tuple(remarks),
         unread=unread,
+        end_names=tuple(names[place] for place in places[:2] if place < len(names)),
         doubt=doubt,
     )
 

@@ -24,6 +24,8 @@ class Listing(NamedTuple):
     """What was left out or taken for a header, to tell the user."""
     unread: tuple[str, ...] = ()
     """The columns or attributes of edges that were left out."""
+    end_names: tuple[str, ...] = ()
+    """What a header calls the columns of the two arms."""
     doubt: UnclearError | None = None
     """It is raised later, so that one error can name every option that is missing."""
 

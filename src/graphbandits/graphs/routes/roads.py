@@ -1,16 +1,21 @@
 """A road network: one-way roads, each with the time that the map gives it."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from graphbandits.core.unclear import UnclearError
 from graphbandits.core.validate import listed, number, true_or_false, whole_number
+from graphbandits.files.graphs.listing import Listing
 from graphbandits.graphs.arms import Arm, plain
 
 MOST_ROADS = 2_000_000
+
+_TIME_WORDS = r"times?|traveltime|duration|minutes|mins?|seconds|secs?|hours"
+_MEASURE_WORDS = rf"{_TIME_WORDS}|cost|length|distance|km|miles"
 
 Road = tuple[Arm, Arm]
 
@@ -22,6 +27,7 @@ class RoadNetwork:
     zones: tuple[Arm, ...] = ()
     """Nodes where a trip may start or end, but which no route passes through."""
     remarks: tuple[str, ...] = ()
+    is_timed: bool = True
 
     @property
     def nodes(self) -> tuple[Arm, ...]:
@@ -55,7 +61,7 @@ def road_network(
     if reading:
         raise TypeError(f"only a file takes {listed(reading)}")
     if isinstance(source, RoadNetwork):
-        return _settled(_triples(source.times), True, source.zones) if two_way else source
+        return replace(source, times=_both_ways(source.times)) if two_way else source
     if hasattr(source, "is_directed"):
         return _settled(_from_networkx(source, time), two_way or not source.is_directed())
     if isinstance(source, str | bytes) or not isinstance(source, Iterable):
@@ -64,10 +70,25 @@ def road_network(
             f"not a {type(source).__name__}"
         )
     if hasattr(source, "itertuples"):
-        return _settled(source.itertuples(index=False), two_way)
+        return _settled(_from_frame(source), two_way)
     if hasattr(source, "ndim"):
         raise TypeError("an array may be a matrix or a list of roads; pass a list of triples")
     return _settled(_triples(source) if hasattr(source, "items") else source, two_way)
+
+
+def as_road_network(source: Any) -> RoadNetwork:
+    """For a caller that takes none of the options for reading a file."""
+    try:
+        return road_network(source)
+    except UnclearError as error:
+        options = ", ".join(f"{option}=…" for option in error.options)
+        raise ValueError(f"{error.cause}; pass gb.graphs.road_network(file, {options})") from None
+
+
+def true_times(network: RoadNetwork, name: str) -> Mapping[Road, float]:
+    if not network.is_timed:
+        raise ValueError(f"{name} lists roads, but gives them no times")
+    return network.times
 
 
 def street_grid(rows: int, columns: int) -> RoadNetwork:
@@ -90,10 +111,33 @@ def _from_networkx(graph: Any, time: str | None) -> Iterable[Sequence[Any]]:
     roads = list(graph.edges(data=time or "weight"))
     untimed = [(a, b) for a, b, value in roads if value is None]
     if time is None and len(untimed) == len(roads):
+        names = dict.fromkeys(name for *_, found in graph.edges(data=True) for name in found)
+        if unread := _named(_MEASURE_WORDS, names):
+            raise ValueError(
+                f"the roads have no 'weight', but they have {listed(unread)}; "
+                f"pass gb.graphs.road_network(graph, time={unread[0]!r})"
+            )
         return untimed
     if untimed:
         raise ValueError(f"these roads have no {time or 'weight'!r}: {listed(untimed, 3)}")
     return roads
+
+
+def _from_frame(frame: Any) -> Any:
+    """By the columns' names where they tell the two ends, and otherwise in order."""
+    from graphbandits.files.graphs.heading import column_places, names_both_ends
+
+    names = list(map(str, frame.columns))
+    ends = column_places(names, len(names), None)[:2] if names_both_ends(names) else [0, 1]
+    if len(names) not in (2, 3) or _named(_MEASURE_WORDS, (names[place] for place in ends)):
+        raise ValueError(f"the columns must be from, to and perhaps time, not {listed(names)}")
+    order = [*ends, *(place for place in range(len(names)) if place not in ends)]
+    return frame.iloc[:, order].itertuples(index=False, name=None)
+
+
+def _named(words: str, names: Iterable[Any]) -> list[Any]:
+    """Those with one of the words, as "travel_time" has."""
+    return [name for name in names if re.search(rf"(?<![a-z])({words})(?![a-z])", str(name), re.I)]
 
 
 def _settled(
@@ -115,10 +159,14 @@ def _settled(
             raise ValueError(f"there are more roads than the limit of {MOST_ROADS:,}")
     if len(widths) != 1:
         raise ValueError("only some roads have a time" if widths else "there are no roads")
-    if two_way:  # A road that is listed both ways keeps each way's time.
-        times |= {(b, a): time for (a, b), time in times.items() if (b, a) not in times}
+    times = _both_ways(times) if two_way else times
     doubles = [f"Roads left out for a quicker one with the same ends: {doubled:,}."] * bool(doubled)
-    return RoadNetwork(times, tuple(zones), (*remarks, *doubles))
+    return RoadNetwork(times, tuple(zones), (*remarks, *doubles), widths == {3})
+
+
+def _both_ways(times: Mapping[Road, float]) -> dict[Road, float]:
+    """A road that is listed both ways keeps each way's time."""
+    return {**times, **{(b, a): time for (a, b), time in times.items() if (b, a) not in times}}
 
 
 def _read(
@@ -145,6 +193,8 @@ def _read_graph_file(
     listing = read_listing(path, **reading)
     if listing.doubt:
         raise listing.doubt
+    if reading.get("columns") is None:
+        _require_times_read(listing)
     ends = [[listing.arms[n] for n in each.tolist()] for each in (listing.played, listing.revealed)]
     directed = listing.directed if directed is None else directed
     if directed is None and set(zip(*ends)) != set(zip(*ends[::-1])):
@@ -156,3 +206,18 @@ def _read_graph_file(
         remarks.append("It gives no times, so every road counts as 1.")
     times = [] if listing.weights is None else [listing.weights.tolist()]
     return _settled(zip(*ends, *times), directed is not None and not directed, (), remarks)
+
+
+def _require_times_read(listing: Listing) -> None:
+    """Times that were taken for nodes, or passed over, would give another map."""
+    if misread := _named(_MEASURE_WORDS, listing.end_names):
+        cause = f"a road needs two ends, and the column {misread[0]!r} does not look like one"
+        raise UnclearError(cause, "columns")
+    if listing.weights is None or (listing.weights == 1).all():
+        if unread := _named(_MEASURE_WORDS, listing.unread):
+            raise ValueError(
+                f"no times could be read from {listed(unread)}; a column must hold plain numbers "
+                "such as 4.5, and an attribute must be named weight"
+            )
+    elif (unread := _named(_TIME_WORDS, listing.unread)) and listing.end_names:
+        raise UnclearError(f"the times may be in {listed(unread)} or another column", "columns")

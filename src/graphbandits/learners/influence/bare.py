@@ -84,7 +84,8 @@ class BAREState(NamedTuple):
     def choose(self, turn: Turn) -> int:
         if self.kept():
             return self.moss.choose(turn)
-        self.counts[_EXPLORED] = turn.t
+        # An earlier round comes again where the user played another node in it.
+        self.counts[_EXPLORED] = max(self.counts[_EXPLORED], turn.t)
         return turn.play_uniformly(len(self.hits))
 
     def update(self, feedback: Feedback) -> None:

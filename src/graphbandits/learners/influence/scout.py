@@ -17,7 +17,7 @@ _CURIOSITY = 0.45
 _CYCLE = 6
 _LEAST_HITS = 2
 _REPLAY_EVERY = 5  # Replays tell how often a node reaches the same node again.
-_TRIED, _ROUNDS = range(2)
+_TRIED, _ROUNDS, _LATEST_HEARD = range(3)
 """Places in `ScoutState.counts`. It plans for the horizon, or for twice the rounds so far."""
 
 
@@ -33,6 +33,8 @@ class ScoutState(NamedTuple):
     """The untried nodes, by their reactions to random nodes, and to any node's first try."""
     mutuality: Mutuality
     was_random: Bools
+    last_tried: Ints
+    """The round, for a node that has no outcome yet."""
     counts: Ints
 
     def tried(self) -> int:
@@ -43,6 +45,11 @@ class ScoutState(NamedTuple):
             self.counts[_ROUNDS] = 2 * turn.t
             for node in self.order.nodes[: self.tried()]:
                 self.rank(node)
+        if self.tried():
+            node = self.order.nodes[turn.t % self.tried()]
+            if self.is_overdue(node, turn.t) and turn.available.allows(node):
+                self.last_tried[node] = turn.t
+                return int(node)
         best = self.indices.best_allowed(self.everyone, turn.available)
         has_answer = self.indices.scores[best] > -math.inf
         if self.tried() == len(self.order.nodes):
@@ -51,6 +58,13 @@ class ScoutState(NamedTuple):
             return best
         node = self.try_another(turn)
         return best if node < 0 else node
+
+    def is_overdue(self, node: int, t: int) -> bool:
+        """Its only outcome may be lost, since a later one has come. Each wait is twice as long."""
+        if self.reach.plays[node]:
+            return False
+        tried = self.last_tried[node]
+        return bool(tried < self.counts[_LATEST_HEARD] and t >= 2 * tried)
 
     def allowance(self, best: int) -> float:
         """How many nodes it may have tried by now."""
@@ -72,6 +86,7 @@ class ScoutState(NamedTuple):
                 return node
             self.was_random[node] = True
         self.mark_tried(node)
+        self.last_tried[node] = turn.t
         return node
 
     def mark_tried(self, node: int) -> None:
@@ -84,6 +99,7 @@ class ScoutState(NamedTuple):
         node, reached = feedback.played, feedback.arms[1:]
         if self.order.places[node] >= self.tried():  # The user played it in another's place.
             self.mark_tried(node)
+        self.counts[_LATEST_HEARD] = max(self.counts[_LATEST_HEARD], feedback.t)
         self.reach.add(feedback)
         self.rank(node)
         self.mutuality.add(node, self.reach.plays[node], reached, feedback.rng)
@@ -106,7 +122,7 @@ class ScoutState(NamedTuple):
 
 
 def new_scout_state(setting: Setting) -> ScoutState:
-    nodes, counts = setting.arms, zeros(2, np.int64)
+    nodes, counts = setting.arms, zeros(3, np.int64)
     counts[_ROUNDS] = setting.horizon or 0
     return ScoutState(
         read_only(np.arange(nodes, dtype=np.int32)),
@@ -117,6 +133,7 @@ def new_scout_state(setting: Setting) -> ScoutState:
         new_ranking(nodes),
         new_mutuality(nodes),
         zeros(nodes, np.bool_),
+        zeros(nodes, np.int64),
         counts,
     )
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphbandits.core.arrays import Bools, zeros
+from graphbandits.core.arrays import Bools, Ints, zeros
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.learners.base import Setting
 from graphbandits.learners.spectral.model import Spectral
@@ -33,7 +33,8 @@ class SpectralEliminator(Spectral):
             tests = 2 * setting.arms * (1 + math.log2(setting.horizon))
             radius = self.noise * math.sqrt(2 * math.log(tests / self.delta)) + self.norm
         posterior, is_dropped = self.posterior(setting), zeros(setting.arms, np.bool_)
-        return SpectralEliminatorState(posterior, new_shelf(setting), float(radius), is_dropped)
+        shelf, next_phase = new_shelf(setting), np.full(1, 2, np.int64)
+        return SpectralEliminatorState(posterior, shelf, float(radius), is_dropped, next_phase)
 
 
 class SpectralEliminatorState(NamedTuple):
@@ -41,10 +42,13 @@ class SpectralEliminatorState(NamedTuple):
     shelf: Shelf
     radius: float
     is_dropped: Bools
+    next_phase: Ints
+    """Its first round. A round comes again where the user played another node in it."""
 
     def choose(self, turn: Turn) -> int:
         self.shelf.require_item(turn)
-        if turn.t > 1 and turn.t & (turn.t - 1) == 0:
+        while turn.t >= self.next_phase[0]:
+            self.next_phase[0] *= 2
             self.eliminate()
             self.posterior.reset()
         for node in range(len(self.is_dropped)):

@@ -29,7 +29,8 @@ def overview(shop: Shop, names: list[str]) -> pd.DataFrame:
         best = estimates.loc[estimates.best, ["arm", "estimate", "low", "high"]].to_dict("records")
         shown = ("decisions", "pending", "outcomes", "cancelled", "expired")
         blank: dict[Any, Any] = dict.fromkeys(("arm", "estimate", "low", "high"))
-        table = pd.DataFrame([{name: counts[name] for name in shown} | (best or [blank])[0]])
+        best_row = blank | estimates.attrs.get("best", best[0] if best else {})
+        table = pd.DataFrame([{name: counts[name] for name in shown} | best_row])
         table = table.astype(dict.fromkeys(("estimate", "low", "high"), float) | {"arm": object})
         return table.rename(columns={"arm": "best"})
 
