@@ -44,12 +44,17 @@ def style_for(problem: ValueProblem) -> Style:
             # Profit is concave, so no better level hides far away.
             return Style(tilt_lean=-0.5, hidden_side=1, climbs=True)
         case Timeout():
-            return Style(tilt_lean=1.0, survey=survey)
+            return Style(tilt_lean=1.0, survey=survey, alarm=8.0)
         case Reserve():
             return Style(tilt_lean=1.1, survey=survey)
         case Bid() if problem.shows_values:
             return Style(
-                centre_luck=0.1, tilt_lean=0.6, survey=survey, hidden_side=-1, tilt_prior=0.3
+                centre_luck=0.1,
+                tilt_lean=0.6,
+                survey=survey,
+                alarm=8.0,
+                hidden_side=-1,
+                tilt_prior=0.3,
             )
         case Bid():
             return _ANSWERS._replace(tilt_lean=0.2)
