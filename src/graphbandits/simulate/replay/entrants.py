@@ -16,8 +16,9 @@ from graphbandits.learners import (
     ThompsonN,
 )
 from graphbandits.learners.base import Setting, checked_learner
+from graphbandits.simulate.replay.recording import Recording
 from graphbandits.simulate.replay.request import Request
-from graphbandits.simulate.replay.stage import Recording, Stage
+from graphbandits.simulate.replay.stage import Stage
 
 # Payoffs vary little against their range, so Thompson sampling does better with this posterior.
 _USUAL = {

@@ -9,17 +9,9 @@ from graphbandits import problems
 from graphbandits.core.arrays import Floats, zeros
 from graphbandits.core.calls import DONE, Call
 from graphbandits.core.contexts import Encoded, column
-from graphbandits.core.desk import Desk
-from graphbandits.core.protocol import State
-from graphbandits.envs.base import Scoring, Steps
-from graphbandits.envs.replay import History, Replay
-from graphbandits.envs.steps import World
-from graphbandits.learners import Auto
-from graphbandits.learners.auto.values.state import ValueState
-from graphbandits.learners.base import Learner, Setting
+from graphbandits.envs.replay import History
+from graphbandits.learners.base import Learner
 from graphbandits.problems.hidden import ValueProblem
-from graphbandits.simulate.game import Game
-from graphbandits.simulate.plan import make_plan
 from graphbandits.simulate.replay.grids import (
     Grid,
     amounts_grid,
@@ -27,48 +19,13 @@ from graphbandits.simulate.replay.grids import (
     opening_length,
 )
 from graphbandits.simulate.replay.log import Log
+from graphbandits.simulate.replay.recording import Recording
 from graphbandits.simulate.replay.request import Request
 
 POINTS = 200
 """Payoffs are kept as totals over this many stretches of a series."""
 LEAST, MOST, ANSWERED = range(3)
 _ROUNDS_FOR_ADVICE = 10_000
-
-
-class Recording(Replay):
-    """It keeps the actions of the last run."""
-
-    def steps(self, losses: Any, world: World, desk: Desk, scoring: Scoring) -> Steps:
-        self.actions = np.zeros(len(self.history.lowest))
-        record = Call(_record, self.problem.amounts, self.actions, desk)
-        return super().steps(losses, world, desk, scoring)._replace(react=record)
-
-    def play(self, learner: Learner, seed: int, run: int) -> Floats:
-        self._played(learner, seed, run)
-        return self.actions
-
-    def advice(self, learner: Learner, seed: int) -> float:
-        """What it thought best in the last round, which it may have passed over to explore."""
-        if isinstance(learner, Auto):
-            learner = _Settled()
-        worth = getattr(self._played(learner, seed, 0).state, "worth", None)
-        return float(self.actions[-1] if worth is None else self.problem.amounts[worth.argmax()])
-
-    def _played(self, learner: Learner, seed: int, run: int) -> Game:
-        game = Game(make_plan(self, None, seed, None, 0, True, 1), learner, run, with_best=False)
-        game.assign(range(run, run + 1))
-        game.play()
-        return game
-
-
-class _Settled(Auto):
-    """With no lean or luck, and no plan reused, since it is shown everything."""
-
-    def start(self, setting: Setting) -> State:
-        state = super().start(setting)
-        assert isinstance(state, ValueState)
-        style = state.style._replace(centre_lean=0.0, centre_luck=0.0, tilt_lean=0.0, tilt_luck=0.0)
-        return state._replace(style=style, plans=state.plans[:0])
 
 
 class Stage(NamedTuple):
@@ -184,11 +141,6 @@ def _recording(problem: ValueProblem, log: Log, show_all: bool = False) -> Recor
     features = Encoded(log.features) if log.features.size else None
     terms = {name: log.terms[name] for name in problem.terms}
     return Recording(problem, log.values, features, cut_off=log.cut_off, show_all=show_all, **terms)
-
-
-def _record(amounts: Floats, actions: Floats, desk: Desk) -> int:
-    actions[desk.t[0] - 1] = amounts[desk.played[desk.slot[0]]]
-    return DONE
 
 
 def _score(history: History, actions: Floats, opening: int, totals: Floats) -> int:
