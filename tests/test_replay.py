@@ -58,7 +58,7 @@ def test_the_demo(capsys):
     profits = [profit(level, pd.read_csv(yaz.DEMAND)["steak"]) for level in range(101)]
     assert f"Best fixed level ({np.argmax(profits)}), in hindsight {max(profits):,}" in printed
     assert "Use gb.Auto(): its gain over the best fixed level is" in printed
-    assert all(name in printed for name in ("ddop", "Exp3IX", "KaplanMeier", "Seasonal"))
+    assert all(name in printed for name in ("ddop", "ThompsonN", "KaplanMeier", "Seasonal"))
     assert imread("graphbandits-demo.png").std() > 0.05
 
 
@@ -129,7 +129,7 @@ def test_sales_are_never_taken_for_demand(replay):
     assert found[PAST]["payoff"] == found[PAST]["payoff_most"] == profit(30, DEMAND)
     assert found["Auto"]["payoff_most"] > found["Auto"]["payoff"] > found[PAST]["payoff"] - 3000
     assert found["series"][0]["next"] <= 38
-    assert "Exp3IX" not in found
+    assert "ThompsonN" not in found
     assert max(replay(f"{STOCK} --cut-at 30")["series"][0]["actions"]) == 30
     assert "line 2, 22 were sold but only 9" in replay(f"{STOCK} --stocked s", demand=[22], s=[9])
 

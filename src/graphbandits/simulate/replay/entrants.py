@@ -8,7 +8,6 @@ from graphbandits.advice.fit import fits, require_fit
 from graphbandits.core.validate import listed
 from graphbandits.learners import (
     Auto,
-    Exp3IX,
     GradientRule,
     KaplanMeier,
     Learner,
@@ -28,7 +27,6 @@ _USUAL = {
     "Seasonal": GradientRule(seasonal=True),
     "ThompsonN": ThompsonN("gaussian"),
     "Thompson": Thompson("gaussian"),
-    "Exp3IX": Exp3IX(),
 }
 
 
