@@ -34,7 +34,8 @@ def overview(shop: Shop, names: list[str]) -> pd.DataFrame:
             best[0] |= found[["estimate", "low", "high"]].iloc[0].to_dict()
         shown = ("decisions", "pending", "outcomes", "cancelled", "expired")
         blank: dict[Any, Any] = dict.fromkeys(("arm", "estimate", "low", "high"), math.nan)
-        table = pd.DataFrame([{name: counts[name] for name in shown} | (best or [blank])[0]])
+        best_row = blank | estimates.attrs.get("best", best[0] if best else {})
+        table = pd.DataFrame([{name: counts[name] for name in shown} | best_row])
         table = table.astype(dict.fromkeys(("estimate", "low", "high"), float) | {"arm": object})
         return table.rename(columns={"arm": "best"})
 

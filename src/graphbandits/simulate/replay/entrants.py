@@ -8,7 +8,6 @@ from graphbandits.advice.fit import fits, require_fit
 from graphbandits.core.validate import listed
 from graphbandits.learners import (
     Auto,
-    Exp3IX,
     GradientRule,
     KaplanMeier,
     Learner,
@@ -16,8 +15,9 @@ from graphbandits.learners import (
     ThompsonN,
 )
 from graphbandits.learners.base import Setting, checked_learner
+from graphbandits.simulate.replay.recording import Recording
 from graphbandits.simulate.replay.request import Request
-from graphbandits.simulate.replay.stage import Recording, Stage
+from graphbandits.simulate.replay.stage import Stage
 
 # Payoffs vary little against their range, so Thompson sampling does better with this posterior.
 _USUAL = {
@@ -27,7 +27,6 @@ _USUAL = {
     "Seasonal": GradientRule(seasonal=True),
     "ThompsonN": ThompsonN("gaussian"),
     "Thompson": Thompson("gaussian"),
-    "Exp3IX": Exp3IX(),
 }
 
 
