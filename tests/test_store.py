@@ -1,4 +1,5 @@
 import collections
+import contextlib
 import copy
 import datetime
 import gzip
@@ -207,6 +208,21 @@ def test_a_store_of_the_first_format(path):
     assert agent.estimates().set_index("arm").estimate[10] == pytest.approx(20)
     agent.update(agent.find("late"), sold=0)
     assert agent.choose({"rain": 0}).id == 16
+
+
+@pytest.mark.filterwarnings("ignore::graphbandits.AgentWarning")
+def test_a_store_of_the_first_format_on_a_graph(path):
+    stored = FIRST_VERSION.with_name("format-1-graph.db.gz")
+    path.write_bytes(gzip.decompress(stored.read_bytes()))
+    agent = gb.Agent.open(path)
+    assert [agent.graph.reveals(arm) for arm in "abc"] == [("a",), ("a", "b"), ("a", "b", "c")]
+    assert agent.estimates().set_index("arm").estimate["a"] == pytest.approx(0.25)
+    context = {"day": "2025-03-01", "town": "Köln"}
+    agent.choose(context)
+    with contextlib.closing(sqlite3.connect(path)) as store:
+        rows = store.execute("SELECT features FROM events WHERE kind = 'decision'").fetchall()
+    assert len(rows) == 7
+    assert len(set(rows)) == 1
 
 
 def cut(path, size):

@@ -103,8 +103,9 @@ def _ours(value: Any) -> Any:
             raise NotPlainError("a store's arms must be text, numbers, dates or tuples of them")
         return {"$labels": len(value) if is_count else to_plain(list(value.all))}
     if isinstance(value, Graph):
-        known = value.known and list(value.known)
-        return {"$graph": encoded(["Graph", value.labels, [*value.edges], value.weights, known])}
+        parts = {"arms": value.labels, "edges": value.edges._asdict(), "weights": value.weights}
+        parts["known"] = value.known and value.known._asdict()
+        return {"$graph": ["Graph", encoded(parts)]}
     for name, (kind, parts) in _KINDS.items():
         if type(value) is kind:
             return {"$changing": encoded([name, *(getattr(value, part) for part in parts)])}
@@ -167,13 +168,16 @@ def _holds_code(value: Any) -> bool:
 
 
 def _graph(parts: list[Any]) -> Graph:
-    _, labels, arrays, weights, known = parts
-    edges, arms = Edges(*arrays), len(labels)
-    for starts, stops, others in (arrays[:3], arrays[3:6]):  # Kernels check no bounds.
+    labels, weights, known = (parts[1][name] for name in ("arms", "weights", "known"))
+    edges, arms = Edges(**parts[1]["edges"]), len(labels)
+    for starts, stops, others in (  # Kernels check no bounds.
+        (edges.out_start, edges.out_stop, edges.targets),
+        (edges.in_start, edges.in_stop, edges.sources),
+    ):
         fits = len(starts) == len(stops) == len(edges.loops) == arms
         fits = fits and ((starts >= 0) & (starts <= stops) & (stops <= len(others))).all()
         if not (fits and ((others >= 0) & (others < arms)).all()):
             raise ValueError("its graph is damaged")
     graph = Graph.assemble(labels, edges, weights)
-    graph.known = known and Known(*known)
+    graph.known = known and Known(**known)
     return graph
