@@ -103,9 +103,9 @@ def _ours(value: Any) -> Any:
             raise NotPlainError("a store's arms must be text, numbers, dates or tuples of them")
         return {"$labels": len(value) if is_count else to_plain(list(value.all))}
     if isinstance(value, Graph):
-        parts = {"arms": value.labels, "edges": value.edges._asdict(), "weights": value.weights}
-        parts["known"] = value.known and value.known._asdict()
-        return {"$graph": ["Graph", encoded(parts)]}
+        known = value.known and value.known._asdict()
+        named = {"arms": value.labels, "edges": value.edges._asdict(), "weights": value.weights}
+        return {"$graph": ["Graph", encoded({**named, "known": known})]}
     for name, (kind, parts) in _KINDS.items():
         if type(value) is kind:
             return {"$changing": encoded([name, *(getattr(value, part) for part in parts)])}
@@ -175,7 +175,7 @@ def _graph(parts: list[Any]) -> Graph:
         (edges.in_start, edges.in_stop, edges.sources),
     ):
         fits = len(starts) == len(stops) == len(edges.loops) == arms
-        fits = fits and ((starts >= 0) & (starts <= stops) & (stops <= len(others))).all()
+        fits = fits and bool(((starts >= 0) & (starts <= stops) & (stops <= len(others))).all())
         if not (fits and ((others >= 0) & (others < arms)).all()):
             raise ValueError("its graph is damaged")
     graph = Graph.assemble(labels, edges, weights)

@@ -90,10 +90,10 @@ class Halves(NamedTuple):
                     self.tilts.step(group * row, place, prior, slope, slope * curvature)
 
 
-def new_halves(edges: Floats, variance: float) -> Halves:
+def new_halves(edges: Floats, variance: float, kind_variance: float) -> Halves:
     cells = len(edges) - 1
     depths = (cells - 1).bit_length()
     smooth, below = zeros(cells + 1), zeros(cells + 1)
     smooth[-1] = below[-1] = 1.0
     sizes = [1 + (cells >> depths - depth) for depth in range(depths)]
-    return Halves(edges, new_tilts(sizes, variance, 0.4, tail=0.0), depths, smooth, below)
+    return Halves(edges, new_tilts(sizes, variance, kind_variance, tail=0.0), depths, smooth, below)

@@ -101,7 +101,7 @@ class Hazards(NamedTuple):
                 weights[above] = weights[start + block] + (weights[above] if kept else 0.0)
 
 
-def new_hazards(edges: Floats, variance: float, from_top: bool) -> Hazards:
+def new_hazards(edges: Floats, variance: float, kind_variance: float, from_top: bool) -> Hazards:
     sizes = [len(edges) - 2]
     while sizes[0] > 2:
         sizes.insert(0, -(-sizes[0] // _BLOCK))
@@ -109,5 +109,5 @@ def new_hazards(edges: Floats, variance: float, from_top: bool) -> Hazards:
     survival[0] = below[-1] = 1.0
     steps = read_only(-edges[::-1]) if from_top else edges
     work = zeros(sum(sizes)), zeros(sum(sizes))
-    tilts = new_tilts(sizes, variance, 0.12, tail=1.5)
+    tilts = new_tilts(sizes, variance, kind_variance, tail=1.5)
     return Hazards(edges, tilts, -1.0 if from_top else 1.0, steps, *work, survival, below)

@@ -20,6 +20,8 @@ class Jumps(NamedTuple):
     """The evidence for a jump down, and for one up."""
     stride: Floats
     """Signed, while it is chasing, and otherwise 0."""
+    streak: Floats
+    """How many outcomes in a row have left the hidden side open. A long run is an alarm too."""
     alarm: float
     hidden_side: int
     """The side, −1 or 1, on which even outcomes that it expected may hide a jump; or 0."""
@@ -32,8 +34,9 @@ class Jumps(NamedTuple):
             ratio = odds / ((under + odds * (1.0 - under)) * (upto + odds * (1.0 - upto)))
             evidence, is_open = math.log(ratio), upto > 1.0 - 1e-13 if place else under < 1e-13
             goes_on = is_open if side == self.hidden_side else evidence > _CLEAR
-            if side == self.hidden_side and is_open:
-                evidence = max(evidence, alarm / (10.0 + 2.0 * math.sqrt(t)))
+            if side == self.hidden_side:
+                self.streak[0] = self.streak[0] + 1.0 if is_open and not self.stride[0] else 0.0
+                evidence += 2.0 * alarm * (self.streak[0] > 10.0 + 2.0 * math.sqrt(t))
             self.sums[place] = 0.0 if self.stride[0] else max(self.sums[place] + evidence, 0.0)
             if self.sums[place] > alarm:
                 stride = side * deviation
@@ -43,4 +46,4 @@ class Jumps(NamedTuple):
 
 
 def new_jumps(alarm: float, hidden_side: int, first_stride: float) -> Jumps:
-    return Jumps(zeros(2), cell(first_stride), alarm, hidden_side)
+    return Jumps(zeros(2), cell(first_stride), cell(), alarm, hidden_side)

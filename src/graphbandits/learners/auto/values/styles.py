@@ -29,10 +29,13 @@ class Style(NamedTuple):
     never plays much above the highest value that it has seen."""
     centre_prior: float = 4.0
     tilt_prior: float = 0.1
+    kind_prior: float = 0.12
 
 
 # Bare yes-or-no answers need bolder exploring.
-_ANSWERS = Style(centre_luck=0.6, tilt_luck=1.0, alarm=15.0, centre_prior=1.0, tilt_prior=1.5)
+_ANSWERS = Style(
+    centre_luck=0.6, tilt_luck=1.0, alarm=15.0, centre_prior=1.0, tilt_prior=1.5, kind_prior=0.4
+)
 
 
 def style_for(problem: ValueProblem) -> Style:
@@ -42,7 +45,14 @@ def style_for(problem: ValueProblem) -> Style:
     match problem:
         case Stock():
             # Profit is concave, so no better level hides far away.
-            return Style(tilt_lean=-0.5, hidden_side=1, climbs=True)
+            return Style(
+                centre_luck=0.1,
+                tilt_lean=-0.7,
+                alarm=5.0,
+                hidden_side=1,
+                climbs=True,
+                kind_prior=0.03,
+            )
         case Timeout():
             return Style(tilt_lean=1.0, survey=survey, alarm=8.0)
         case Reserve():
@@ -59,19 +69,21 @@ def style_for(problem: ValueProblem) -> Style:
         case Bid():
             return _ANSWERS._replace(tilt_lean=0.2)
         case Price():
-            return _ANSWERS._replace(tilt_lean=-0.2)
+            return _ANSWERS._replace(tilt_lean=-0.3)
         case Approve():
             return Style(centre_lean=-0.3, centre_luck=0.0)
         case Dose():
             return _ANSWERS._replace(centre_luck=0.2, tilt_luck=0.2)
-    seeing = Style(centre_luck=0.6, tilt_luck=0.5, tilt_prior=0.5)
+    seeing = Style(centre_luck=0.6, tilt_luck=0.5, tilt_prior=0.5, kind_prior=0.4)
     return (seeing if problem.shows_values else _ANSWERS)._replace(survey=survey)
 
 
 def shape_for(problem: ValueProblem, edges: Floats, style: Style) -> Hazards | Halves:
     if problem.shows_values and not isinstance(problem, Custom):
-        return new_hazards(edges, style.tilt_prior, from_top=isinstance(problem, Bid | Reserve))
-    return new_halves(edges, style.tilt_prior)
+        return new_hazards(
+            edges, style.tilt_prior, style.kind_prior, from_top=isinstance(problem, Bid | Reserve)
+        )
+    return new_halves(edges, style.tilt_prior, style.kind_prior)
 
 
 class Axis(NamedTuple):
