@@ -102,12 +102,13 @@ class ValueState(NamedTuple):
 
     @apart
     def plan(self, turn: Turn, numbers: Floats, levels: Floats) -> int:
+        lean = self.style.tilt_lean * min(max(turn.t / 1000, 1.0), 200.0) ** self.style.lean_growth
         for arm in range(len(self.worth)):
             self.worth[arm] = 0.0
         for place in range(len(self.shapes)):
             shape, kind = self.shapes[place], self.kind(place, numbers, levels)
             centre, scale = self.laws[place, 0], self.laws[place, 1]
-            shape.fill(kind, centre, scale, self.style.tilt_lean, self.style.tilt_luck, turn.rng)
+            shape.fill(kind, centre, scale, lean, self.style.tilt_luck, turn.rng)
             typical = self.cells.typical[place]
             self.planner.add_worth(shape.below, typical, turn.context, place, self.worth)
         if self.style.climbs and self.looks[_HIGHEST_ARM]:

@@ -18,6 +18,8 @@ class Style(NamedTuple):
     centre_luck: float = 0.2
     tilt_lean: float = 0.0
     tilt_luck: float = 0.0
+    lean_growth: float = 0.0
+    """The tilts' lean grows as this power of t: a longer run repays more exploring."""
     survey: int = 0
     """The direction of the actions that show more, where a better one may hide among them."""
     alarm: float = 3.5
@@ -69,7 +71,7 @@ def style_for(problem: ValueProblem) -> Style:
         case Bid():
             return _ANSWERS._replace(tilt_lean=0.2)
         case Price():
-            return _ANSWERS._replace(tilt_lean=-0.3)
+            return _ANSWERS._replace(tilt_lean=-0.2, lean_growth=0.3)
         case Approve():
             return Style(centre_lean=-0.3, centre_luck=0.0)
         case Dose():
