@@ -1,3 +1,3 @@
-from graphbandits.cli.main import main
+from graphbandits.cli.main import command
 
-raise SystemExit(main())
+raise SystemExit(command())

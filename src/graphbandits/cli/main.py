@@ -1,6 +1,7 @@
 """Parsing comes before any heavy import, so that help and mistakes are answered at once."""
 
 import argparse
+import gc
 import io
 import os
 import sys
@@ -8,6 +9,14 @@ from collections.abc import Sequence
 
 from graphbandits.cli import agent, graph, replay
 from graphbandits.core.version import __version__
+
+
+def command() -> int:
+    """As a process. Numba makes so many lasting objects that collecting them takes a while."""
+    gc.set_threshold(100_000)
+    status = main()
+    gc.freeze()
+    return status
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -92,7 +92,7 @@ class Forecast(NamedTuple):
         stride = jumps.next_stride(t, under, upto, _DEVIATION * scale)
         # Beyond the last action, no further move would change a choice.
         if (stride > 0.0 and low >= axis.highest) or (stride < 0.0 and high <= axis.lowest):
-            stride = jumps.sums[0] = jumps.sums[1] = 0.0
+            stride, jumps.ratios[0], jumps.ratios[1] = 0.0, 1.0, 1.0
         longest = _LONGEST_STRIDE * max(abs(centre), axis.least_noise * 32)
         jumps.stride[0] = stride = min(max(stride, -longest), longest)
         self.regression.mean[0] += stride

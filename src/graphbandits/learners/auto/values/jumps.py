@@ -8,16 +8,18 @@ long as outcomes keep pointing the same way.
 import math
 from typing import NamedTuple
 
-from graphbandits.core.arrays import Floats, cell, zeros
+import numpy as np
+
+from graphbandits.core.arrays import Floats, cell
 
 _SHIFT = math.exp(3.0)  # The odds of lying above any point change this much, in the moved laws.
 _GROWTH = 1.5
-_CLEAR = 0.03  # A log likelihood ratio below this points nowhere.
+_CLEAR = 1.03  # A likelihood ratio below this points nowhere.
 
 
 class Jumps(NamedTuple):
-    sums: Floats
-    """The evidence for a jump down, and for one up."""
+    ratios: Floats
+    """The likelihood ratios for a jump down, and for one up."""
     stride: Floats
     """Signed, while it is chasing, and otherwise 0."""
     streak: Floats
@@ -28,17 +30,21 @@ class Jumps(NamedTuple):
 
     def next_stride(self, t: int, under: float, upto: float, deviation: float) -> float:
         """The law put `under` and `upto` below the two ends of the interval that was seen."""
-        stride, alarm = self.stride[0] * _GROWTH, self.alarm + 0.7 * math.log(t + 20.0)
+        stride, is_chasing = self.stride[0] * _GROWTH, self.stride[0] != 0.0
         for place in range(2):
             side, odds = 2 * place - 1, _SHIFT if place else 1.0 / _SHIFT
             ratio = odds / ((under + odds * (1.0 - under)) * (upto + odds * (1.0 - upto)))
-            evidence, is_open = math.log(ratio), upto > 1.0 - 1e-13 if place else under < 1e-13
-            goes_on = is_open if side == self.hidden_side else evidence > _CLEAR
+            record = self.ratios[place] = (
+                1.0 if is_chasing else max(self.ratios[place] * ratio, 1.0)
+            )
+            # The first test spares most rounds the power.
+            rings = record > 8.0 * self.alarm and record > self.alarm * (t + 20.0) ** 0.7
+            goes_on = ratio > _CLEAR
             if side == self.hidden_side:
-                self.streak[0] = self.streak[0] + 1.0 if is_open and not self.stride[0] else 0.0
-                evidence += 2.0 * alarm * (self.streak[0] > 10.0 + 2.0 * math.sqrt(t))
-            self.sums[place] = 0.0 if self.stride[0] else max(self.sums[place] + evidence, 0.0)
-            if self.sums[place] > alarm:
+                goes_on = upto > 1.0 - 1e-13 if place else under < 1e-13
+                self.streak[0] = self.streak[0] + 1.0 if goes_on and not is_chasing else 0.0
+                rings |= self.streak[0] > 10.0 + 2.0 * math.sqrt(t)
+            if rings:
                 stride = side * deviation
             elif side * self.stride[0] > 0.0 and not goes_on:
                 stride = 0.0
@@ -46,4 +52,4 @@ class Jumps(NamedTuple):
 
 
 def new_jumps(alarm: float, hidden_side: int, first_stride: float) -> Jumps:
-    return Jumps(zeros(2), cell(first_stride), cell(), alarm, hidden_side)
+    return Jumps(np.ones(2), cell(first_stride), cell(), math.exp(alarm), hidden_side)
