@@ -123,6 +123,8 @@ class ValueProblem(Problem):
         return values, np.where(flags[:, np.newaxis], LARGEST_NUMBER, values)
 
     def checked_terms(self, given: Mapping[str, Any]) -> Sequence[Any]:
+        if not (given or self.terms):
+            return ()
         terms = self._terms.of_decisions(given)
         self._require_sense(terms)
         return [terms[name] for name in self.terms]
