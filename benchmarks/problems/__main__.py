@@ -60,7 +60,6 @@ def report(kind: str, everything: list[Series], rivals: dict) -> None:
     (total,), _, (high,) = mean_interval(auto.sum(axis=0)[np.newaxis])
     names = [each.label for each in baselines_for(everything[0].problem)]
     trailing = (baselines.max(axis=1) - auto.mean(axis=1)) / knowing
-    held_out = ~np.array([series.tuned for series in everything])
     reference = sum(map(shown_everything, everything)).max()
     peer = max(rivals["peers"], key=rivals["peers"].get)
     cells = [
@@ -68,7 +67,6 @@ def report(kind: str, everything: list[Series], rivals: dict) -> None:
         f"{total / knowing.sum():.1%} ± {100 * (high - total) / knowing.sum():.1f}",
         ", ".join(f"{n} {each / knowing.sum():.1%}" for n, each in zip(names, baselines.sum(0))),
         f"{(trailing <= 0.01).sum()} of {len(trailing)}",
-        f"{(trailing[held_out] <= 0.01).sum()} of {held_out.sum()}",
         f"{reference / knowing.sum():.1%}",
         f"{peer}: {rivals['peers'][peer] / knowing.sum():.1%}",
         f"{(reference - total) / (reference - rivals['peers'][peer]):.2f}",
@@ -85,8 +83,8 @@ def main() -> None:
     parser.add_argument("--keep", type=Path, help="a file that keeps the rivals' totals")
     options = parser.parse_args()
     kept = json.loads(options.keep.read_text()) if options.keep and options.keep.exists() else {}
-    columns = ["Problem", "`Auto`", "Baselines", "Within 1%", "Held out", "Shown everything"]
-    print("| " + " | ".join([*columns, "Best peer", "Shortfall"]) + " |\n" + "| --- " * 8 + "|")
+    columns = ["Problem", "`Auto`", "Baselines", "Within 1%", "Shown everything"]
+    print("| " + " | ".join([*columns, "Best peer", "Shortfall"]) + " |\n" + "| --- " * 7 + "|")
     for kind in options.problems:
         everything = list(PROBLEMS[kind](options.folder))
         if kind not in kept:

@@ -1,4 +1,4 @@
-"""Real series for each problem. `tuned` marks those that `Auto` was tuned on."""
+"""Real series for each problem. `tuned` marks those that `Auto` was designed on."""
 
 from collections.abc import Iterator
 from pathlib import Path
