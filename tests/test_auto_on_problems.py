@@ -59,7 +59,7 @@ def test_auto_comes_close_to_the_best_action(case):
 @pytest.mark.parametrize("levels", [range(81), [5, 8, 14, 22, 60], range(3000)])
 def test_auto_stocks_well_on_any_grid(cost, levels):
     env = gb.envs.Replay(Stock(levels, 5, cost), DEMAND)
-    results = gb.compare(gb.Auto(), env, runs=2, checkpoints=15)
+    results = gb.compare(gb.Auto(), env, runs=2 if len(levels) > 99 else 10, checkpoints=15)
     late = results.regret[0, :, -1] - results.regret[0, :, 0]
     assert late.mean() < 0.03 * (5 - cost) * DEMAND.sum()
 

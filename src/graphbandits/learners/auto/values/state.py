@@ -38,6 +38,7 @@ _PLAN_KEY, _PLAN_EXPIRY, _PLAN_ARM = range(3)
 _SURVEY_RATE = 0.6  # Over √t.
 _SURVEY_BUDGET = 0.5  # Of the best expected payoff.
 _ROUNDS_ALL_USED = 10_000
+_STEP_BUDGET = 0.08  # Of the best expected payoff, over √t.
 _PLAN_LIFE = 3e-3  # Of the rounds so far.
 
 
@@ -114,7 +115,16 @@ class ValueState(NamedTuple):
         if self.style.climbs and self.looks[_HIGHEST_ARM]:
             for arm in range(self.looks[_HIGHEST_ARM] + 1, len(self.worth)):
                 self.worth[arm] = self.worth[arm - 1] - 1.0 - abs(self.worth[0])
-        return self.best(turn, 0)
+        best = self.best(turn, 0)
+        return self.step_up(best, turn) if self.style.climbs else best
+
+    def step_up(self, best: int, turn: Turn) -> int:
+        """Only the next level shows whether it pays, so it is tried more the less it would cost."""
+        if best + 1 >= min(len(self.worth), self.looks[_HIGHEST_ARM] + 1):
+            return best
+        gap, budget = self.worth[best] - self.worth[best + 1], _STEP_BUDGET * abs(self.worth[best])
+        is_tried = turn.rng.uniform() * (gap * math.sqrt(turn.t) + 4.0 * budget) < budget
+        return best + int(is_tried and turn.available.allows(best + 1))
 
     def best(self, turn: Turn, first: int) -> int:
         if turn.available.is_on():
