@@ -18,6 +18,7 @@ from graphbandits.core.protocol import Feedback, State, Turn
 from graphbandits.envs import Bernoulli, Contextual, Environment, Replay, Table
 from graphbandits.graphs import FeedbackGraph, Graph
 from graphbandits.learners.base import Learner, Needs, Setting, checked_learner
+from graphbandits.learners.paths.own_oracle import InPython
 from graphbandits.learners.spectral.model import Spectral
 from graphbandits.live.agent import Agent
 from graphbandits.live.decision import Decision
@@ -214,13 +215,7 @@ class _Wrapped(Learner):
         return self.learner.notes(setting)
 
 
-class _AsPython:
-    def __init__(self, state: State) -> None:
-        self.state = state
-
-    def choose(self, turn: Turn) -> int:
-        return self.state.choose(turn)
-
+class _AsPython(InPython):
     def update(self, feedback: Feedback) -> None:
         self.state.update(feedback)
         arrays = changeable_arrays(self.state)
