@@ -6,8 +6,8 @@ import pytest
 from helpers import run_python
 
 import graphbandits as gb
-from graphbandits.core.calls import DONE, Call
-from graphbandits.core.compile import kernel
+from graphbandits._jit.calls import DONE, Call
+from graphbandits._jit.compile import kernel
 from graphbandits.graphs.measures.clock import Clock, Search
 
 ROWS = np.arange(6.0).reshape(2, 3)

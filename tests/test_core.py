@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from graphbandits._jit.memory import without_collecting
 from graphbandits.core.exp import exp
-from graphbandits.core.garbage import without_collecting
 from graphbandits.core.rng import keys_for, new_rng
 from graphbandits.core.search import lowest, smallest, smallest_above
 from graphbandits.core.sum_tree import new_sum_tree

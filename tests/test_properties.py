@@ -10,7 +10,7 @@ from helpers import EFFORT, LEARNER_CLASSES
 from random_worlds import any_losses, pick, unit_losses
 
 import graphbandits as gb
-from graphbandits.core.layout import changeable_arrays
+from graphbandits._jit.memory import changeable_arrays
 from graphbandits.live.seat import Seat
 
 STEPS = 60

@@ -8,7 +8,7 @@ import pytest
 from helpers import dense, loss_table, spy_on
 
 import graphbandits as gb
-from graphbandits.core.calls import DONE, Call
+from graphbandits._jit.calls import DONE, Call
 from graphbandits.envs.steps import BEST, PAID
 
 GRAPHS = [gb.graphs.ordered(4), gb.graphs.bandit(4), gb.graphs.erdos_renyi(4, 0.5, seed=0)]

@@ -10,8 +10,8 @@ from network_checks import check_live, check_on_problem, drive, plays
 from scipy.sparse import block_diag
 
 import graphbandits as gb
+from graphbandits._jit.calls import Call
 from graphbandits.core import desk as steps
-from graphbandits.core.calls import Call
 from graphbandits.core.desk import new_desk
 from graphbandits.core.rng import new_rng
 from graphbandits.graphs import laplacian

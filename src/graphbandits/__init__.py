@@ -13,12 +13,12 @@ if TYPE_CHECKING:
     from graphbandits import graphs as graphs
     from graphbandits import kit as kit
     from graphbandits import problems as problems
+    from graphbandits._jit.calls import SlowCodeWarning as SlowCodeWarning
     from graphbandits.advice.assessment import assess as assess
     from graphbandits.advice.bounds.curves import regret_bound as regret_bound
     from graphbandits.advice.fit import MismatchError as MismatchError
     from graphbandits.advice.games import classify_game as classify_game
     from graphbandits.checks.conformance import check_learner as check_learner
-    from graphbandits.core.calls import SlowCodeWarning as SlowCodeWarning
     from graphbandits.files.store import StoreError as StoreError
     from graphbandits.graphs.graph import Graph as Graph
     from graphbandits.graphs.measures.measure import Measure as Measure
@@ -52,7 +52,7 @@ _HOMES = {
     "Measure": "graphs.measures.measure",
     "MismatchError": "advice.fit",
     "Results": "simulate.results",
-    "SlowCodeWarning": "core.calls",
+    "SlowCodeWarning": "_jit.calls",
     "StoreError": "files.store",
     "Sweep": "simulate.experiment.sweep",
     "Trace": "simulate.trace",

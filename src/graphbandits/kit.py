@@ -1,7 +1,7 @@
 """The pieces that the built-in learners are made of, for writing your own."""
 
+from graphbandits._jit.compile import compiled
 from graphbandits.core.arrays import cell, zeros
-from graphbandits.core.compile import compiled
 from graphbandits.core.edges import Edges
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.rng import Rng

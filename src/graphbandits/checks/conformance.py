@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from graphbandits import graphs
+from graphbandits._jit.memory import changeable_arrays
 from graphbandits.advice.fit import MismatchError, require_fit
 from graphbandits.checks.scenes import Scene, scenes_for
 from graphbandits.core.arrays import Floats
-from graphbandits.core.layout import changeable_arrays
 from graphbandits.core.protocol import Feedback, State, Turn
 from graphbandits.core.validate import true_or_false
 from graphbandits.envs import Bernoulli, Contextual, Environment, Replay, Table

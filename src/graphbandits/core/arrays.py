@@ -1,12 +1,13 @@
 """The array types that kernels use, and how they are allocated."""
 
-import ctypes
 import math
 import operator
 from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
+
+from graphbandits._jit.memory import address_of
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -17,11 +18,6 @@ Words = NDArray[np.uint64]
 Array = TypeVar("Array", bound=NDArray[Any])
 
 _CACHE_LINE = 64
-
-
-def address_of(array: NDArray[Any]) -> int:
-    """`array.ctypes.data`, ten times as fast: in NumPy's C struct, `data` follows the head."""
-    return ctypes.c_size_t.from_address(id(array) + object.__basicsize__).value
 
 
 def zeros(shape: int | tuple[int, ...], dtype: DTypeLike = np.float64) -> NDArray[Any]:

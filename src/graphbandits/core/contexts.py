@@ -14,8 +14,8 @@ from typing import Any
 
 import numpy as np
 
+from graphbandits._jit.compile import kernel
 from graphbandits.core.arrays import Floats, read_only
-from graphbandits.core.compile import kernel
 from graphbandits.core.validate import LARGEST_NUMBER, listed, number, require_few, whole_number
 
 MOST_FEATURES = 10_000

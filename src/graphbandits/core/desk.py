@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from graphbandits._jit.calls import DONE
 from graphbandits.core.arrays import Floats, Indices, Ints, zeros
-from graphbandits.core.calls import DONE
 from graphbandits.core.edges import NOT_SHOWN, Edges
 from graphbandits.core.mask import OFF, Mask, new_mask
 from graphbandits.core.protocol import Feedback, State, Turn

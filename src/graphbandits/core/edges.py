@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.compile import checked
 from graphbandits.core.arrays import Bools, Floats, Indices, Ints, read_only
-from graphbandits.core.compile import checked
 from graphbandits.core.validate import MOST_EDGES
 
 

@@ -1,31 +1,17 @@
 """An exponential function that the compiler can vectorise."""
 
 import math
-from collections.abc import Callable
-from typing import Any
 
-import numba
 import numpy as np
-from numba.extending import intrinsic
 
-from graphbandits.core.compile import kernel
+from graphbandits._jit.compile import kernel
+from graphbandits._jit.vectors import multiply_add
 
 _LOG2_E = 1 / math.log(2)
 _LN2_HIGH = math.ldexp(round(math.ldexp(math.log(2), 32)), -32)
 _LN2_LOW = -4.2009150726810846e-11  # ln 2 − _LN2_HIGH
 _ROUNDER = 1.5 * 2.0**52  # Adding this leaves the nearest integer in the low bits.
 _TAYLOR = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
-
-
-def _multiply_add(_: Any, a: Any, b: Any, c: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        product = builder.fmul(arguments[0], arguments[1], flags=["contract"])
-        return builder.fadd(product, arguments[2], flags=["contract"])
-
-    return numba.float64(a, b, c), generate
-
-
-multiply_add: Callable[[float, float, float], float] = intrinsic(_multiply_add)
 
 
 @kernel

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.compile import large_kernel
 from graphbandits.core.arrays import Bools, Floats, Ints, zeros
-from graphbandits.core.compile import large_kernel
 from graphbandits.core.rng import Rng
 from graphbandits.core.search import lowest
 

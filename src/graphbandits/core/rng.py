@@ -13,9 +13,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphbandits.core import records  # noqa: F401  It lets kernels call the methods of `Rng`.
+from graphbandits._jit.compile import kernel, large_kernel
 from graphbandits.core.arrays import Floats, Words, zeros
-from graphbandits.core.compile import kernel, large_kernel
 from graphbandits.core.validate import whole_number
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)

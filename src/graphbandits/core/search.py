@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from graphbandits.core import lanes
+from graphbandits._jit import vectors
+from graphbandits._jit.compile import kernel
+from graphbandits._jit.vectors import HAS_VECTORS, WIDTH
 from graphbandits.core.arrays import Floats
-from graphbandits.core.compile import kernel
-from graphbandits.core.lanes import WIDTH
 from graphbandits.core.rng import Rng
 
 UNSEEN = -1e200
@@ -22,17 +22,19 @@ _NTH_BIT = np.array([bits + [0] * (WIDTH - len(bits)) for bits in _SET_BITS], np
 def smallest_above(values: Floats, floor: float) -> float:
     """Infinite if no value is above the floor."""
     last = len(values) - WIDTH
-    if last < 0:
+    if last < 0 or not HAS_VECTORS:
         least = math.inf
         for value in values:
             least = value if floor < value < least else least
         return least
     # Values read twice do no harm, so the last eight need no loop of their own.
-    even = odd = lanes.above(lanes.load(values, last), floor)
+    even = odd = vectors.above(vectors.load(values, last), floor)
     for start in range(0, last, 2 * WIDTH):
-        even = lanes.lower(lanes.above(lanes.load(values, start), floor), even)
-        odd = lanes.lower(lanes.above(lanes.load(values, min(start + WIDTH, last)), floor), odd)
-    return lanes.least(even, odd)
+        even = vectors.lower(vectors.above(vectors.load(values, start), floor), even)
+        odd = vectors.lower(
+            vectors.above(vectors.load(values, min(start + WIDTH, last)), floor), odd
+        )
+    return vectors.least(even, odd)
 
 
 @kernel
@@ -44,11 +46,11 @@ def smallest(values: Floats) -> float:
 def _matches(values: Floats, start: int, value: float) -> int:
     """A bit for each of the eight values from `start` on that equals `value`."""
     last = len(values) - WIDTH
-    if last >= 0:
-        return lanes.equal(lanes.load(values, min(start, last)), value) >> max(start - last, 0)
+    if last >= 0 and HAS_VECTORS:
+        return vectors.equal(vectors.load(values, min(start, last)), value) >> max(start - last, 0)
     bits = 0
-    for position in range(len(values)):
-        bits |= (values[position] == value) << position
+    for position in range(start, min(start + WIDTH, len(values))):
+        bits |= (values[position] == value) << (position - start)
     return bits
 
 

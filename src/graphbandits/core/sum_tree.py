@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.compile import kernel
 from graphbandits.core.arrays import Floats, Ints, zeros
-from graphbandits.core.compile import kernel
 from graphbandits.core.validate import MOST_ARMS, whole_number
 
 _FAN = 8  # A node's children fill one cache line.

@@ -5,8 +5,8 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.calls import Call
 from graphbandits.core.arrays import Floats, zeros
-from graphbandits.core.calls import Call
 from graphbandits.core.contexts import context_table
 from graphbandits.core.desk import Desk
 from graphbandits.core.scale import checked_range

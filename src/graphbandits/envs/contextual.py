@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.calls import DONE, Call
+from graphbandits._jit.compile import kernel
 from graphbandits.core.arrays import Floats, read_only, zeros
-from graphbandits.core.calls import DONE, Call
-from graphbandits.core.compile import kernel
 from graphbandits.core.contexts import MOST_FEATURES
 from graphbandits.core.desk import Desk
 from graphbandits.core.rng import Rng

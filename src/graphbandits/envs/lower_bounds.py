@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.calls import DONE, Call
 from graphbandits.core.arrays import Floats, Ints, read_only
-from graphbandits.core.calls import DONE, Call
 from graphbandits.core.desk import Desk
 from graphbandits.core.rng import Rng
 from graphbandits.core.validate import MOST_ROUNDS, number, whole_number

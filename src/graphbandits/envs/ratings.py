@@ -3,8 +3,8 @@ from typing import Any
 
 import numpy as np
 
+from graphbandits._jit.calls import DONE, Call
 from graphbandits.core.arrays import Floats, read_only
-from graphbandits.core.calls import DONE, Call
 from graphbandits.core.desk import Desk
 from graphbandits.core.validate import number, require_few
 from graphbandits.envs.base import Environment, Scoring, Steps

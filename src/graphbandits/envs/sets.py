@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.calls import DONE, Call
 from graphbandits.core.arrays import Floats, Indices, Ints, read_only, zeros
-from graphbandits.core.calls import DONE, Call
 from graphbandits.core.desk import Desk
 from graphbandits.core.rng import Rng
 from graphbandits.core.validate import listed, number, number_array, one_of, require_few

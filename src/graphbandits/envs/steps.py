@@ -3,8 +3,8 @@
 import math
 from typing import Any, NamedTuple
 
+from graphbandits._jit.calls import DONE
 from graphbandits.core.arrays import Floats, Ints
-from graphbandits.core.calls import DONE
 from graphbandits.core.desk import BAD_ARM, Desk
 from graphbandits.core.edges import Edges
 from graphbandits.core.rng import Rng

@@ -3,8 +3,8 @@
 from abc import ABC, abstractmethod
 from typing import Literal, NamedTuple
 
+from graphbandits._jit.calls import Call
 from graphbandits.core.arrays import Ints
-from graphbandits.core.calls import Call
 from graphbandits.core.edges import Edges
 from graphbandits.core.sources import Remade
 from graphbandits.graphs.arms import Arm, Labels

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
+from graphbandits._jit.calls import DONE, Call
+from graphbandits._jit.compile import large_kernel
 from graphbandits.core.arrays import Bools, Indices
-from graphbandits.core.calls import DONE, Call
-from graphbandits.core.compile import large_kernel
 from graphbandits.core.edges import Edges, blank_edges
 from graphbandits.core.rng import Rng, keys_for, new_rng, settled_seed
 from graphbandits.core.sources import graph_family

@@ -6,8 +6,8 @@ from typing import get_args
 
 import numpy as np
 
+from graphbandits._jit.calls import DONE, Call
 from graphbandits.core.arrays import Floats, Ints, read_only
-from graphbandits.core.calls import DONE, Call
 from graphbandits.core.edges import Edges, blank_edges, frozen
 from graphbandits.core.rng import Rng, new_rng
 from graphbandits.core.sources import graph_family

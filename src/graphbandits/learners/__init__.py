@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from graphbandits.learners import (
+from graphbandits.learners import (  # noqa: F401
     contextual,
     exponential,
     hidden,

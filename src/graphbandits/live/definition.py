@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields
 from typing import Any
 
 from graphbandits import learners, problems
-from graphbandits.core.compile import is_ours
+from graphbandits._jit.compile import is_ours
 from graphbandits.core.contexts import Features
 from graphbandits.core.edges import Edges
 from graphbandits.core.rng import keys_for

@@ -19,13 +19,7 @@ from graphbandits.graphs.graph import Graph
 from graphbandits.learners.base import Learner, Setting
 from graphbandits.live.decision import Decision
 from graphbandits.live.entries import NO_PARTS, Asked, Choice, Report, name_of
-from graphbandits.live.outcomes import (
-    Revealed,
-    Units,
-    reported_arms,
-    revealed_in,
-    revealed_unseen,
-)
+from graphbandits.live.outcomes import Revealed, Units, reported_arms, revealed_in, revealed_unseen
 from graphbandits.problems.base import Problem
 from graphbandits.problems.hidden import ValueProblem
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from graphbandits.core.calls import DONE
+from graphbandits._jit.calls import DONE
 from graphbandits.live.decision import Decision
 from graphbandits.live.ledger import SIZE_OF_ONE, Memory
 from graphbandits.live.shelf import PLAYED, PROBABILITY

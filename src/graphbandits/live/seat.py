@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from graphbandits._jit.calls import DONE, Call, laying_out_once
 from graphbandits.core import desk as learner_steps
 from graphbandits.core.arrays import Bools, Floats, Indices, Ints, zeros
-from graphbandits.core.calls import DONE, Call
 from graphbandits.core.desk import BAD_ARM, bad_arm_error, new_desk
 from graphbandits.core.edges import NOT_SHOWN
-from graphbandits.core.layout import laying_out_once
 from graphbandits.core.mask import OFF, ON, READ, new_mask
 from graphbandits.core.protocol import State
 from graphbandits.core.rng import keys_for, new_rng

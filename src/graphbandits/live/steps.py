@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.calls import DONE, call_pointer
+from graphbandits._jit.compile import kernel
 from graphbandits.core.arrays import Floats, Indices, Ints, zeros
-from graphbandits.core.calls import DONE, call_pointer
-from graphbandits.core.compile import kernel
 from graphbandits.core.desk import BAD_ARM, Desk
 from graphbandits.core.scale import Scale
 from graphbandits.live.shelf import Shelf

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba.extending import is_jitted, register_jitable
 
+from graphbandits._jit.compile import compilable
 from graphbandits.core.arrays import Floats, read_only
 from graphbandits.core.validate import LARGEST_NUMBER, number, number_array
 from graphbandits.graphs.graph import Graph
@@ -146,8 +146,8 @@ def _settled(payoffs: Floats, spans: list[Any]) -> Any:
 
 @functools.lru_cache(maxsize=64)
 def _rules_of(payoff: Payoff, seen: Sight) -> Rules:
-    earned: Payoff = payoff if is_jitted(payoff) else register_jitable(payoff)
-    shown: Sight = seen if is_jitted(seen) else register_jitable(seen)
+    earned: Payoff = compilable(payoff)
+    shown: Sight = compilable(seen)
 
     class CustomRules(NamedTuple):
         def payoff(self, action: float, value: float, context: Floats, place: int) -> float:

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
+from graphbandits._jit.calls import DONE, Call
 from graphbandits.core.arrays import Floats, Indices, read_only
-from graphbandits.core.calls import DONE, Call
 from graphbandits.core.validate import (
     LARGEST_NUMBER,
     listed,

@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.calls import DONE, Call, CallTable, Pointer, call_table
 from graphbandits.core import desk as learner_steps
 from graphbandits.core.arrays import Floats, Ints, read_only, zeros
-from graphbandits.core.calls import DONE, Call, Pointer, call_pointer
 from graphbandits.core.desk import BAD_ARM, Desk, bad_arm_error, new_desk
 from graphbandits.core.rng import Rng, new_rng
 from graphbandits.core.scale import scale_for
@@ -105,9 +105,11 @@ class CrowdedGame(Driver):
 
         self._record = Call(record, compile=False)
         calls = {}
+        self._turns = {}
         for step in ("choose", "respond", "update"):
-            pointers = [call.pointer for seat in seats for call in seat.calls[step]]
-            calls[step] = Call(_in_turn, np.array(pointers, np.int64), self._last)
+            turns = [(seat, call) for seat in seats for call in seat.calls[step]]
+            calls[step] = Call(_in_turn, call_table([call for _, call in turns]), self._last)
+            self._turns[calls[step]] = turns
         calls["score"] = Call(_at_rounds, rounds, zeros(1, np.int64), roads.t, self._record.pointer)
         self.is_compiled = False  # Records are taken in Python, with an oracle that runs share.
         restarts = Restarts(zeros(1, np.int64), (), 1)
@@ -115,21 +117,18 @@ class CrowdedGame(Driver):
         self._line_up(np.array([keys[:1]]))
 
     def _error(self, status: int, failed: Call) -> BaseException:
-        for seat in self._seats:
-            for call in (call for calls in seat.calls.values() for call in calls):
-                if call.pointer.data == self._last[0]:
-                    return (
-                        bad_arm_error(seat.label, seat.desk) if status == BAD_ARM else call.error()
-                    )
-        return self._record.error()
+        if failed not in self._turns:
+            return self._record.error()
+        seat, call = self._turns[failed][self._last[0]]
+        return bad_arm_error(seat.label, seat.desk) if status == BAD_ARM else call.error()
 
 
-def _in_turn(pointers: Ints, failed: Ints) -> int:
-    """The `data` of a call that fails is left in `failed`."""
-    for place in range(len(pointers)):
-        status = call_pointer(pointers[place, 0], pointers[place, 1])
+def _in_turn(calls: CallTable, failed: Ints) -> int:
+    """The place of a call that fails is left in `failed`."""
+    for place in range(len(calls.pointers)):
+        status = calls.run(place)
         if status != DONE:
-            failed[0] = pointers[place, 1]
+            failed[0] = place
             return status
     return DONE
 

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from graphbandits._jit.calls import Call, Pointer
+from graphbandits._jit.memory import take_snapshot
 from graphbandits.core.arrays import Floats, Ints, zeros
-from graphbandits.core.calls import Call, Pointer
 from graphbandits.core.desk import Desk
-from graphbandits.core.snapshot import take_snapshot
 from graphbandits.simulate.loop import (
-    FAILED_CODE,
+    FAILED,
     FIRST,
     PLAYED,
     RUNS,
@@ -95,8 +95,8 @@ class Driver(ABC):
     def play(self) -> Floats:
         """The ledger at each checkpoint of each run that was finished before any `stop`."""
         self._play()
-        if code := self._signals[FAILED_CODE]:
-            failed = next(c for c in self._steps.values() if c and c.pointer.code == code)
+        if data := self._signals[FAILED]:
+            failed = next(c for c in self._steps.values() if c and c.pointer.data == data)
             raise self._error(int(self._signals[STATUS]), failed)
         return self._history[: self.rounds_played // self._horizon]
 

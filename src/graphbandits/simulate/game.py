@@ -1,25 +1,18 @@
 """A learner and an environment, set up around the loop."""
 
 import functools
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from graphbandits._jit.calls import Call, laying_out_once
+from graphbandits._jit.compile import is_ours
+from graphbandits._jit.memory import changeable_arrays
 from graphbandits.core import desk as learner_steps
 from graphbandits.core.arrays import Floats, Ints, read_only, zeros
-from graphbandits.core.calls import Call
-from graphbandits.core.compile import is_ours
 from graphbandits.core.desk import BAD_ARM, bad_arm_error, new_desk
 from graphbandits.core.edges import NOT_SHOWN
-from graphbandits.core.layout import (
-    NotARecordError,
-    Shape,
-    changeable_arrays,
-    flatten,
-    laying_out_once,
-)
 from graphbandits.core.rng import Keys, keys_for, new_rng
 from graphbandits.core.scale import scale_for
 from graphbandits.envs.steps import BAD_LOSS, LEDGER_SIZE, WEIGHT_CODES, World
@@ -72,7 +65,8 @@ class Game(Driver):
         self._watch()
         self.is_compiled = all(call.is_compiled for call in self._calls.values() if call)
         self._starts_afresh = not is_ours(type(learner))  # A user's start may be random.
-        self._is_fresh, self._state_shape, self._assigned = True, Shape(), 0
+        self._is_fresh = True
+        self._assigned = 0
         changing = self._changing_arrays() if self.is_compiled and plan.starts_alike else []
         self.can_restart = 0 < sum(array.nbytes for array in changing) <= _MOST_BYTES_RESTORED
         """Whether it can play other runs too. Setting one up takes as long as 10,000 rounds."""
@@ -114,20 +108,11 @@ class Game(Driver):
         return ledgers
 
     def _start_learner_again(self) -> None:
-        """A state of the shape that the last one had takes its place in the same calls."""
-        self.state, shape = started(self._learner, self._plan.setting), Shape()
-        words: list[int] = []
-        if isinstance(self.state, tuple):
-            with suppress(NotARecordError):  # As a plain tuple, to spare a walk through its code.
-                shape = type(self.state), flatten(tuple(self.state), words)
-        if shape and shape == self._state_shape:
-            for call in self._calls["choose"], self._calls["update"]:
-                assert call
-                call.rebind(self.state, words)
-            return
-        self._calls.update(calls := self._learner_calls())
-        self._state_shape = shape if all(call.is_compiled for call in calls.values()) else ()
-        self._relink()
+        self.state = started(self._learner, self._plan.setting)
+        calls = self._calls["choose"], self._calls["update"]
+        if not all(call and call.rebind(self.state) for call in calls):
+            self._calls.update(self._learner_calls())
+            self._relink()
 
     def _error(self, status: int, failed: Call) -> BaseException:
         t, env = self._desk.t[0], self._plan.env

@@ -2,13 +2,13 @@
 
 from typing import NamedTuple
 
+from graphbandits._jit.calls import DONE, Pointer
+from graphbandits._jit.memory import Snapshot
 from graphbandits.core.arrays import Floats, Ints
-from graphbandits.core.calls import DONE, Pointer
 from graphbandits.core.rng import Rng
-from graphbandits.core.snapshot import Snapshot
 
 SIGNALS = 6
-FIRST, RUNS, PLAYED, STOP, STATUS, FAILED_CODE = range(SIGNALS)
+FIRST, RUNS, PLAYED, STOP, STATUS, FAILED = range(SIGNALS)
 """Places in `Loop.signals`, which other threads may read and, for `STOP`, write."""
 
 STEPS = ("deal", "advance", "show", "choose", "respond", "censor", "score", "react", "update")
@@ -42,7 +42,7 @@ class Loop(NamedTuple):
     def ran(self, step: Pointer) -> bool:
         status = step.run()
         if status != DONE:
-            self.signals[STATUS], self.signals[FAILED_CODE] = status, step.code
+            self.signals[STATUS], self.signals[FAILED] = status, step.data
         return status == DONE
 
     def play_round(self, t: int, slot: int) -> bool:

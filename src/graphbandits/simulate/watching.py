@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from graphbandits._jit.calls import DONE, Call
 from graphbandits.core import desk as learner_steps
 from graphbandits.core.arrays import Floats, Indices, zeros
-from graphbandits.core.calls import DONE, Call
 from graphbandits.core.mask import new_mask
 from graphbandits.envs.steps import WEIGHT_CODES, World
 from graphbandits.learners.base import Learner

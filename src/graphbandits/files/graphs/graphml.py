@@ -7,8 +7,8 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
+from graphbandits._jit.memory import without_collecting
 from graphbandits.core.arrays import Bools, Floats, Indices
-from graphbandits.core.garbage import without_collecting
 from graphbandits.core.validate import number
 from graphbandits.files.graphs.labels import labels_of
 from graphbandits.files.graphs.listing import Listing

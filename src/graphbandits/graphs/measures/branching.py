@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from graphbandits._jit.calls import DONE
+from graphbandits._jit.vectors import ONE, bit, lowest_bit
 from graphbandits.core.arrays import Bools, Indices, Ints, Words
-from graphbandits.core.bits import ONE, bit, lowest_bit
-from graphbandits.core.calls import DONE
 from graphbandits.graphs.measures.clock import MORE, SLICE, Search
 from graphbandits.graphs.measures.links import Links, Matrix, links_of, row_sizes
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import Future, wait
 from typing import Any
 
-from graphbandits.core.calls import DONE, Call, Step
+from graphbandits._jit.calls import DONE, Call, Step, load_compiler
 from graphbandits.core.validate import positive_number
 
 MORE = DONE + 1
@@ -88,5 +88,6 @@ class Clock:
 
 def clock_for(seconds: float) -> Clock:
     """From a user's limit, which may be infinite."""
+    load_compiler()  # Or importing it would count against the limit.
     is_endless = isinstance(seconds, float) and seconds == math.inf
     return Clock(math.inf if is_endless else positive_number("seconds", seconds))

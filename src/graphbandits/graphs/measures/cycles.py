@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.calls import DONE
 from graphbandits.core.arrays import Bools, Indices, Ints
-from graphbandits.core.calls import DONE
 from graphbandits.graphs.measures.clock import MORE, SLICE, Clock, Search
 from graphbandits.graphs.measures.links import Links, Matrix, links_of, rows_from_lists
 from graphbandits.graphs.measures.programs import MOST_ENTRIES

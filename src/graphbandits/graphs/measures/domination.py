@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.calls import DONE
 from graphbandits.core.arrays import Bools, Floats, Indices, Ints
-from graphbandits.core.calls import DONE
 from graphbandits.core.edges import Edges
 from graphbandits.graphs.measures.clock import MORE, SLICE, Clock, Search
 from graphbandits.graphs.measures.links import Links, Matrix, links_of, row_sizes, slices_as_rows

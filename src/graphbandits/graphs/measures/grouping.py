@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.calls import DONE
 from graphbandits.core.arrays import Indices, Ints
-from graphbandits.core.calls import DONE
 from graphbandits.graphs.measures.clock import MORE, SLICE, Clock, Search
 from graphbandits.graphs.measures.links import Links, Matrix, links_of, row_sizes
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.compile import not_inlined
 from graphbandits.core.arrays import Floats, Indices, Ints, read_only, zeros
-from graphbandits.core.compile import apart
 from graphbandits.graphs.routes.selection import Junctions
 
 ACYCLIC, CYCLIC, SUBSET, UNKNOWN = range(4)
@@ -51,7 +51,7 @@ class Oracle(NamedTuple):
     heap: Heap
     marks: Ints
 
-    @apart
+    @not_inlined
     def cheapest(self, weights: Floats, parts: Indices) -> int:
         """Write the set into `parts`, ending with −1 if there is room, and return its size."""
         if self.kind == ACYCLIC:

@@ -1,7 +1,7 @@
 """Playing a distribution that is written out in full."""
 
+from graphbandits._jit.compile import kernel
 from graphbandits.core.arrays import Floats
-from graphbandits.core.compile import kernel
 from graphbandits.core.protocol import Turn
 
 

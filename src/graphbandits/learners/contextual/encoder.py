@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.compile import kernel, not_inlined
 from graphbandits.core.arrays import Floats, Ints, zeros
-from graphbandits.core.compile import apart, kernel
 from graphbandits.core.contexts import is_category, is_date, seconds_of
 
 CALENDAR = ("weekday", "hour", "month", "part of the month")
@@ -70,7 +70,7 @@ class Encoder(NamedTuple):
             spreads = in_logs if self.spread[feature, _PLAIN] > 0.65 * mean else spreads
         return spreads / math.sqrt(1.0 + spreads * spreads / 9.0)
 
-    @apart
+    @not_inlined
     def drop_wild_values(self, feature: int) -> None:
         """Before there was a spread to judge by, a code such as −9999 may have set the scale."""
         opening = self.opening[feature]

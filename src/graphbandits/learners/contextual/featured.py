@@ -6,8 +6,8 @@ The featureless `Auto` learns alongside, and decides the rest of the time.
 import math
 from typing import NamedTuple
 
+from graphbandits._jit.compile import not_inlined
 from graphbandits.core.arrays import Floats, zeros
-from graphbandits.core.compile import apart
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.search import smallest
 from graphbandits.learners.auto.beliefs import CYCLE, HOPE, NOISE, NOW, OVERALL
@@ -66,7 +66,7 @@ class FeaturedState(NamedTuple):
         """The evidence that features need. In the first rounds they need none."""
         return _USE_GROWTH * math.log((1.0 + self.plain.beliefs.shared[NOW]) / _GRACE)
 
-    @apart
+    @not_inlined
     def score(self, turn: Turn, size: int) -> None:
         pool, view, seen = self.pool, self.guide.beliefs, self.totals[_SEEN]
         shared, arms = self.plain.beliefs.shared, len(view.scores)
@@ -87,7 +87,7 @@ class FeaturedState(NamedTuple):
         view.shared[HOPE] = hope / arms
         view.shared[NOISE], view.shared[OVERALL] = shared[NOISE], shared[OVERALL]
 
-    @apart
+    @not_inlined
     def best_look(self, turn: Turn, size: int) -> int:
         guide, view, age = self.guide, self.guide.beliefs, self.totals[_AGE]
         leader = turn.available.lowest(view.centres, turn.rng)[0]
@@ -119,7 +119,7 @@ class FeaturedState(NamedTuple):
             self.pool.refit(size, totals[_SQUARES] / totals[_SEEN])
             totals[_NEXT_REFIT] = totals[_AGE] + min(0.1 * totals[_AGE], 100 + 8 * len(self.traces))
 
-    @apart
+    @not_inlined
     def learn(self, feedback: Feedback, size: int) -> None:
         totals, row, pool, useful, drifting = self.totals, self.inputs.row, self.pool, 0.0, 0.0
         for n in range(len(feedback.arms)):

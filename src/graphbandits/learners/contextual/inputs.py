@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.compile import not_inlined
 from graphbandits.core.arrays import Floats, Ints, zeros
-from graphbandits.core.compile import apart
 from graphbandits.core.contexts import is_category
 from graphbandits.core.protocol import Turn
 from graphbandits.core.validate import whole_number
@@ -38,7 +38,7 @@ class Inputs(NamedTuple):
     room_for_counts: int
     """Small whole numbers get indicators too, but only up to this size."""
 
-    @apart
+    @not_inlined
     def read(self, turn: Turn) -> int:
         """Fill `row`, copy it to the decision's notes, and return its size."""
         row, context, encoder = self.row, turn.context, self.encoder

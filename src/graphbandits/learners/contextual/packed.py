@@ -5,8 +5,8 @@ The leading `size` rows and columns then come first, so a matrix can grow where 
 
 import math
 
+from graphbandits._jit.compile import kernel, large_kernel, reduction
 from graphbandits.core.arrays import Floats
-from graphbandits.core.compile import kernel, large_kernel, reduction
 
 
 @kernel

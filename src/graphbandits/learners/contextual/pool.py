@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.compile import not_inlined
 from graphbandits.core.arrays import Floats, Ints, cell, zeros
-from graphbandits.core.compile import apart
 from graphbandits.learners.contextual.inputs import BENDS, CONSTANT, FIRST_COLUMN, NUMBERS, Inputs
 from graphbandits.learners.contextual.packed import (
     add_outer,
@@ -54,7 +54,7 @@ class Pool(NamedTuple):
         self.counts[arm] += 1.0
         return self.ridges.learn(arm, row, size, loss, worth)
 
-    @apart
+    @not_inlined
     def forget(self, size: int, kept: float) -> None:
         """A refit must follow."""
         for arm in range(len(self.counts)):
@@ -63,7 +63,7 @@ class Pool(NamedTuple):
             self.squares[arm] *= kept
             self.counts[arm] *= kept
 
-    @apart
+    @not_inlined
     def refit(self, size: int, overall: float) -> None:
         """`overall` is the variance of all losses, which counts as one observation of the noise."""
         self.revise_priors(size)
@@ -117,7 +117,7 @@ class Pool(NamedTuple):
             self.settled[_OWN, one] += settled
             self.settled[_COMMON, one] += settled * settled
 
-    @apart
+    @not_inlined
     def refit_weights(self, arm: int, size: int) -> float:
         """Returns the arm's squared errors, with the prior's penalty."""
         weights, target = self.ridges.weights[arm], self.ridges.gain
@@ -128,7 +128,7 @@ class Pool(NamedTuple):
         multiply(self.ridges.covariances[arm], target, size, weights)
         return float(max(squares - dot(weights, target, size), 0.0))
 
-    @apart
+    @not_inlined
     def revise_priors(self, size: int) -> None:
         """One of MacKay's (1992) steps for each input, pulled toward its family's."""
         for kind in range(2):

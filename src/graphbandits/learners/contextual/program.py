@@ -11,8 +11,8 @@ always the best for p, so every point is feasible and a line search on the barri
 import math
 from typing import NamedTuple
 
+from graphbandits._jit.compile import large_kernel
 from graphbandits.core.arrays import Floats, zeros
-from graphbandits.core.compile import large_kernel
 from graphbandits.learners.contextual.packed import (
     add_outer,
     add_scaled,

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.compile import large_kernel
 from graphbandits.core.arrays import Bools, Floats, Ints, zeros
-from graphbandits.core.compile import large_kernel
 from graphbandits.core.edges import Edges
 from graphbandits.core.protocol import Turn
 from graphbandits.graphs.graph import Graph

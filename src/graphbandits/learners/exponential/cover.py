@@ -5,9 +5,9 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from graphbandits._jit.calls import DONE, Call
+from graphbandits._jit.compile import large_kernel
 from graphbandits.core.arrays import Bools, Floats, Ints, Words, zeros
-from graphbandits.core.calls import DONE, Call
-from graphbandits.core.compile import large_kernel
 from graphbandits.core.edges import Edges
 from graphbandits.graphs.base import FeedbackGraph
 from graphbandits.graphs.graph import Graph

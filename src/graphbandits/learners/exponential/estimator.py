@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.compile import reduction
 from graphbandits.core.arrays import Floats, Indices, zeros
-from graphbandits.core.compile import reduction
 from graphbandits.core.edges import Edges
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.validate import number, number_array

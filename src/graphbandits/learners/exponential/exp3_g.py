@@ -14,12 +14,7 @@ from graphbandits.graphs.tuning import dominating_set, typical_independence
 from graphbandits.learners.base import Needs, Setting
 from graphbandits.learners.exponential.cover import Cover, cover_sizes, new_cover
 from graphbandits.learners.exponential.estimator import Estimator, new_estimator, notes_needed
-from graphbandits.learners.exponential.rates import (
-    RatedLearner,
-    Schedule,
-    constant,
-    falling,
-)
+from graphbandits.learners.exponential.rates import RatedLearner, Schedule, constant, falling
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from graphbandits._jit.compile import kernel
 from graphbandits.core.arrays import Floats, cell
-from graphbandits.core.compile import kernel
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.learners.base import Needs, Setting
 from graphbandits.learners.exponential.rates import RatedLearner, Schedule, falling

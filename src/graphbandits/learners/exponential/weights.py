@@ -3,8 +3,8 @@
 import math
 from typing import NamedTuple
 
+from graphbandits._jit.compile import large_kernel
 from graphbandits.core.arrays import Bools, Floats, Indices, cell, zeros
-from graphbandits.core.compile import large_kernel
 from graphbandits.core.exp import exp
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.rng import Rng

@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.calls import DONE, Call
+from graphbandits._jit.compile import kernel, large_kernel
 from graphbandits.core.arrays import Bools, Floats, read_only, zeros
-from graphbandits.core.calls import DONE, Call
-from graphbandits.core.compile import kernel, large_kernel
 from graphbandits.problems.custom import Custom
 from graphbandits.problems.hidden import Rules, ValueProblem
 

@@ -2,8 +2,8 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from graphbandits._jit.compile import not_inlined
 from graphbandits.core.arrays import Floats, zeros
-from graphbandits.core.compile import apart
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.validate import one_of, positive_number, whole_number
 from graphbandits.graphs.routes.selection import count_routes
@@ -102,7 +102,7 @@ class ComBandState(NamedTuple):
         turn.keep_only(size)
         return int(turn.parts[0])
 
-    @apart
+    @not_inlined
     def solve(self, mixing: float, vector: Floats) -> None:
         """Multiply the vector by S⁻¹, through Cholesky's factors, which replace q's moments."""
         factor, size = self.factor, len(self.factor)

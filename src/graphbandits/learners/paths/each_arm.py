@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.compile import not_inlined
 from graphbandits.core.arrays import Floats, zeros
-from graphbandits.core.compile import apart
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.graphs.routes.oracle import Oracle
 from graphbandits.learners.auto.changes import Changes, new_changes
@@ -52,7 +52,7 @@ class EachArmState(NamedTuple):
             max(self.counts[arm] - 1.0, 0.0) + _POOLING
         )
 
-    @apart
+    @not_inlined
     def believe(self, arm: int, level: float, spread: float, noise: float) -> tuple[float, float]:
         """The mean and variance of an arm's mean, allowing for a change since it was last seen."""
         shared, evidence = self.shared, self.counts[arm] * spread

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.calls import DONE, Call
 from graphbandits.core.arrays import Floats, Indices, read_only
-from graphbandits.core.calls import DONE, Call
 from graphbandits.learners.paths.pushing import Walk, basis_of, new_walk
 from graphbandits.problems.route import Route
 

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.compile import not_inlined
 from graphbandits.core.arrays import Floats, Indices, Ints, zeros
-from graphbandits.core.compile import apart
 from graphbandits.core.protocol import Feedback, State, Turn
 from graphbandits.core.rng import Rng
 from graphbandits.core.validate import positive_number
@@ -78,7 +78,7 @@ class FPLIXState(NamedTuple):
         hardness = len(self.redrawn) * (arms + (t - 1) * self.independence)
         return min(0.5, math.sqrt((math.log(arms) + 1.0) / hardness))
 
-    @apart
+    @not_inlined
     def draw(self, leaders: Floats, rng: Rng, parts: Indices) -> int:
         for arm in range(len(leaders)):
             self.weights[arm] = leaders[arm] + math.log(1.0 - rng.uniform())

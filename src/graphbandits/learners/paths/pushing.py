@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.compile import not_inlined
 from graphbandits.core.arrays import Floats, Indices, Ints, read_only, zeros
-from graphbandits.core.compile import apart
 from graphbandits.core.rng import Rng
 from graphbandits.graphs.routes.selection import Junctions
 
@@ -21,7 +21,7 @@ class Walk(NamedTuple):
     reach: Floats
     """Entry (a, b) is the chance of passing b, from a."""
 
-    @apart
+    @not_inlined
     def push(self, losses: Floats, rate: float) -> None:
         """Give each route a chance in proportion to exp(−rate × its loss)."""
         starts, heads, turns = self.junctions.starts, self.junctions.heads, self.turns
@@ -50,7 +50,7 @@ class Walk(NamedTuple):
         if count < len(parts):
             parts[count] = -1
 
-    @apart
+    @not_inlined
     def moments(self, out: Floats) -> None:
         """The chance that a route uses both of two roads of the basis, into the lower triangle."""
         roads, reach, nodes = self.junctions, self.reach, len(self.logs)

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.compile import kernel, not_inlined
 from graphbandits.core.arrays import Floats, Indices, zeros
-from graphbandits.core.compile import apart, kernel
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.validate import whole_number
 from graphbandits.graphs.routes.oracle import Oracle
@@ -40,14 +40,14 @@ class TotalsState(NamedTuple):
         squares = self.shared[_SQUARES]
         return math.sqrt(squares / self.shared[_REPORTS]) if squares else 1.0
 
-    @apart
+    @not_inlined
     def forget(self) -> None:
         for arm in range(len(self.units)):
             for row in range(len(self.units)):
                 self.root[row, arm] = 0.0
             self.root[arm, arm] = self.root[len(self.units), arm] = _DOUBT * self.units[arm]
 
-    @apart
+    @not_inlined
     def combine(self) -> None:
         """Into `weights`: the rows of R, each times its loading."""
         for arm in range(len(self.weights)):

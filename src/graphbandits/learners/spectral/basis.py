@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.compile import reduction
 from graphbandits.core.arrays import Floats, read_only, zeros
-from graphbandits.core.compile import reduction
 from graphbandits.core.rng import Rng
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.calls import DONE, Call
 from graphbandits.core.arrays import Floats, zeros
-from graphbandits.core.calls import DONE, Call
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.graphs.laplacian import degrees_of
 from graphbandits.learners.base import Setting

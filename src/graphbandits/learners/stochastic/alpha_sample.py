@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.compile import kernel
 from graphbandits.core.arrays import Floats, Ints, zeros
-from graphbandits.core.compile import kernel
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.learners.base import Learner, Needs, Setting
 from graphbandits.learners.stochastic.restarts import Restarts, new_restarts

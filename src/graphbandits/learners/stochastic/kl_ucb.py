@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.compile import kernel, large_kernel
 from graphbandits.core.arrays import Floats, Ints, zeros
-from graphbandits.core.compile import kernel, large_kernel
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.search import UNSEEN
 

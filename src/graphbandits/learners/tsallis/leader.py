@@ -7,8 +7,8 @@ makes the sum s equal 1. As s^(−1/k) is concave in u and nearly straight, Newt
 import math
 from typing import NamedTuple
 
+from graphbandits._jit.compile import large_kernel, reduction
 from graphbandits.core.arrays import Bools, Floats, cell, zeros
-from graphbandits.core.compile import large_kernel, reduction
 from graphbandits.core.exp import exp
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.search import smallest

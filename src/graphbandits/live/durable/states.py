@@ -5,10 +5,9 @@ import types
 from typing import Any
 
 import numpy as np
-from numba.extending import is_jitted
 from numpy.typing import NDArray
 
-from graphbandits.core.compile import Kernel
+from graphbandits._jit.compile import Kernel, is_jitted
 from graphbandits.files.plain import NotPlainError, from_plain, to_plain
 from graphbandits.graphs.base import FeedbackGraph
 from graphbandits.learners.base import Learner, Setting

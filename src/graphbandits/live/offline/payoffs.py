@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from graphbandits._jit.calls import DONE, Call
 from graphbandits.core.arrays import Floats, read_only
-from graphbandits.core.calls import DONE, Call
 from graphbandits.core.validate import LARGEST_NUMBER
 from graphbandits.problems.custom import Custom
 from graphbandits.problems.hidden import Book, ValueProblem

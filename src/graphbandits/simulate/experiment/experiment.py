@@ -4,15 +4,15 @@ import os
 from collections.abc import Iterable, Mapping
 from contextlib import ExitStack
 from functools import partial
+from importlib import metadata
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Self
 
-import numba
 import numpy as np
 
+from graphbandits._jit.compile import is_ours
 from graphbandits.core.arrays import Floats
-from graphbandits.core.compile import is_ours
 from graphbandits.core.rng import settled_seed
 from graphbandits.core.validate import true_or_false, whole_number
 from graphbandits.core.version import __version__
@@ -236,7 +236,7 @@ class Experiment:
         return {
             "format": FORMAT,
             "version": __version__,
-            "libraries": {"numba": numba.__version__, "numpy": np.__version__},
+            "libraries": {"numba": metadata.version("numba"), "numpy": np.__version__},
             "title": self.title,
             "file": self._file or None,
             "seed": self.seed,

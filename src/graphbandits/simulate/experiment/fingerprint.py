@@ -23,11 +23,8 @@ from types import CodeType, FunctionType, MappingProxyType, ModuleType
 from typing import Any
 
 import numpy as np
-from numba.core.ccallback import CFunc
-from numba.extending import is_jitted
 
-from graphbandits.core import entry
-from graphbandits.core.compile import is_ours
+from graphbandits._jit.compile import is_ours, source_digest, source_of_jitted
 from graphbandits.core.version import __version__
 from graphbandits.envs.base import Environment
 from graphbandits.learners.base import Learner
@@ -49,7 +46,7 @@ _SHARED_GENERATORS = id(vars(random)["_inst"]), id(vars(np.random.mtrand)["_rand
 
 def release() -> str:
     """The version, and the source too, since a checkout may be edited."""
-    return f"{__version__} {entry.source_digest()}"
+    return f"{__version__} {source_digest()}"
 
 
 def is_library_file(file: str) -> bool:
@@ -142,10 +139,8 @@ class Fingerprinter:
         if isinstance(value, CodeType):
             names = value.co_names, value.co_varnames, value.co_freevars, value.co_argcount
             return [value.co_code, value.co_exceptiontable, value.co_consts, *names]
-        if is_jitted(value):
-            return [value.py_func, value.targetoptions.get("fastmath")]
-        if isinstance(value, CFunc):
-            return [value.__wrapped__]
+        if source := source_of_jitted(value):
+            return source
         if isinstance(value, property):
             return [value.fget]
         if isinstance(value, functools.cached_property):

@@ -5,8 +5,8 @@ import sys
 from contextlib import ExitStack
 
 import cloudpickle
-import numba.cloudpickle
 
+from graphbandits._jit.compile import jitted_pickler
 from graphbandits.simulate.experiment.design import Cell
 from graphbandits.simulate.experiment.fingerprint import Fingerprinter
 
@@ -19,7 +19,7 @@ def pack(cells: list[Cell], code: Fingerprinter) -> bytes:
         if name.partition(".")[0] in code.imported_late
     }
     with ExitStack() as stack:
-        for pickler in (cloudpickle, numba.cloudpickle):  # Numba's copy packs compiled helpers.
+        for pickler in (cloudpickle, jitted_pickler()):
             for name in (
                 code.modules & sys.modules.keys()
             ) - pickler.list_registry_pickle_by_value():

@@ -4,8 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.calls import DONE, Call
 from graphbandits.core.arrays import Ints, read_only, zeros
-from graphbandits.core.calls import DONE, Call
 from graphbandits.core.desk import Desk
 from graphbandits.envs.base import Environment, Scoring, Steps
 from graphbandits.envs.steps import World

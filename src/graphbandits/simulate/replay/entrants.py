@@ -7,14 +7,7 @@ from typing import NamedTuple
 from graphbandits.advice.fit import fits, require_fit
 from graphbandits.core.arrays import Floats
 from graphbandits.core.validate import listed
-from graphbandits.learners import (
-    Auto,
-    GradientRule,
-    KaplanMeier,
-    Learner,
-    Thompson,
-    ThompsonN,
-)
+from graphbandits.learners import Auto, GradientRule, KaplanMeier, Learner, Thompson, ThompsonN
 from graphbandits.learners.base import Setting, checked_learner
 from graphbandits.simulate.experiment.recipes import LEARNERS, Recipes
 from graphbandits.simulate.replay.recording import Recording

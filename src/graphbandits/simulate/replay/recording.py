@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from graphbandits._jit.calls import DONE, Call
 from graphbandits.core.arrays import Floats
-from graphbandits.core.calls import DONE, Call
 from graphbandits.core.desk import Desk
 from graphbandits.envs.base import Scoring, Steps
 from graphbandits.envs.replay import Replay

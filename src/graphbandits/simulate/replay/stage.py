@@ -6,18 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphbandits import problems
+from graphbandits._jit.calls import DONE, Call
 from graphbandits.core.arrays import Floats, zeros
-from graphbandits.core.calls import DONE, Call
 from graphbandits.core.contexts import Encoded, column
 from graphbandits.envs.replay import History
 from graphbandits.learners.base import Learner
 from graphbandits.problems.hidden import ValueProblem
-from graphbandits.simulate.replay.grids import (
-    Grid,
-    amounts_grid,
-    limits_grid,
-    opening_length,
-)
+from graphbandits.simulate.replay.grids import Grid, amounts_grid, limits_grid, opening_length
 from graphbandits.simulate.replay.log import Log
 from graphbandits.simulate.replay.recording import Recording
 from graphbandits.simulate.replay.request import Request

@@ -7,8 +7,8 @@ value itself.
 import math
 from typing import NamedTuple
 
+from graphbandits._jit.compile import not_inlined
 from graphbandits.core.arrays import Floats, cell, zeros
-from graphbandits.core.compile import apart
 from graphbandits.core.exp import exp, logistic
 from graphbandits.learners.auto.values.jumps import Jumps, new_jumps
 from graphbandits.learners.auto.values.regression import Regression, new_regression
@@ -37,7 +37,7 @@ class Forecast(NamedTuple):
     jumps: Jumps
     axis: Axis
 
-    @apart
+    @not_inlined
     def predict(
         self, echoes: Floats, numbers: Floats, levels: Floats
     ) -> tuple[float, float, float]:
@@ -58,7 +58,7 @@ class Forecast(NamedTuple):
         centre, variance = regression.predict()
         return centre, noise * math.sqrt(variance), noise * math.sqrt(1.0 + variance) / _DEVIATION
 
-    @apart
+    @not_inlined
     def learn(self, t: int, levels: Floats, scale: float, low: float, high: float) -> None:
         """After `predict`: the value lay from `low` to `high` scales above the centre."""
         regression, noise = self.regression, self.noise[0]
@@ -82,7 +82,7 @@ class Forecast(NamedTuple):
         self.evidence[0] += 0.1 + 0.9 * weight
         self.rescale(min(widening, 4.0))
 
-    @apart
+    @not_inlined
     def chase(self, t: int, centre: float, scale: float, low: float, high: float) -> bool:
         """After `learn`, with the interval's ends on the axis. True if it has found a jump."""
         jumps, axis, last = self.jumps, self.axis, self.jumps.stride[0]

@@ -7,8 +7,8 @@ upper cell.
 
 from typing import NamedTuple
 
+from graphbandits._jit.compile import not_inlined
 from graphbandits.core.arrays import Floats, zeros
-from graphbandits.core.compile import apart
 from graphbandits.core.exp import logistic
 from graphbandits.core.rng import Rng
 from graphbandits.learners.auto.values.tilts import NO_KIND, Tilts, new_tilts
@@ -41,7 +41,7 @@ class Halves(NamedTuple):
         lower = factor[0, place] * factor[row, place] * (smooth[split] - smooth[low])
         return float(lower / (lower + (smooth[high] - smooth[split])))
 
-    @apart
+    @not_inlined
     def fill(
         self, row: int, centre: float, scale: float, lean: float, luck: float, rng: Rng
     ) -> None:
@@ -61,7 +61,7 @@ class Halves(NamedTuple):
                 share += min(max(move, -1.0), 1.0) * share * (1.0 - share)
                 below[split] = below[low] + share * (below[high] - below[low])
 
-    @apart
+    @not_inlined
     def learn(self, row: int, centre: float, scale: float, first: int, stop: int) -> None:
         """The value lay in a cell from `first` to before `stop`."""
         below, cells = self.below, len(self.edges) - 1

@@ -7,8 +7,8 @@ beyond its cut, so the first look there counts in full.
 
 from typing import NamedTuple
 
+from graphbandits._jit.compile import not_inlined
 from graphbandits.core.arrays import Floats, read_only, zeros
-from graphbandits.core.compile import apart
 from graphbandits.core.exp import logistic
 from graphbandits.core.rng import Rng
 from graphbandits.learners.auto.values.tilts import NO_KIND, Tilts, new_tilts
@@ -35,7 +35,7 @@ class Hazards(NamedTuple):
     below: Floats
     """The chance of the cells before each."""
 
-    @apart
+    @not_inlined
     def set_odds(self, row: int, centre: float, scale: float, cells: int, lean: float) -> None:
         """For the first `cells`."""
         widest, narrowest = self.layers_in_use(centre, scale)
@@ -89,7 +89,7 @@ class Hazards(NamedTuple):
                 1.0 - left if self.sign > 0 else left
             )
 
-    @apart
+    @not_inlined
     def learn(self, row: int, centre: float, scale: float, first: int, stop: int) -> None:
         """The value lay in a cell from `first` to before `stop`."""
         tilts, slopes, weights, starts = self.tilts, self.odds, self.weights, self.tilts.starts

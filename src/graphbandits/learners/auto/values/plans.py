@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.compile import kernel
 from graphbandits.core.arrays import Ints, zeros
-from graphbandits.core.compile import kernel
 from graphbandits.learners.auto.values.regression import scattered
 
 _KEY, _EXPIRY, _ARM = range(3)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.compile import kernel, not_inlined
 from graphbandits.core.arrays import Floats, Ints, zeros
-from graphbandits.core.compile import apart, kernel
 
 _SIZE, _ACTIVE, _NEXT_REFIT = range(3)
 _USUAL_PRIOR = 0.08
@@ -74,7 +74,7 @@ class Regression(NamedTuple):
             for other in range(size):
                 row[other] -= own * gain[other] * curvature  # In this order it stays symmetric.
 
-    @apart
+    @not_inlined
     def age(self, kept: float) -> None:
         """The families' weights wander back toward 0, so that their prior stays what it was."""
         size, factors = self.counts[_SIZE], self.gain
@@ -87,7 +87,7 @@ class Regression(NamedTuple):
             row[slot] += (1.0 - factor * factor) * self.prior[slot]
             self.mean[slot] *= factor
 
-    @apart
+    @not_inlined
     def refit_a_prior(self, noise: float) -> None:
         """Move the next weight's prior toward its own size and its family's (MacKay 1992).
 

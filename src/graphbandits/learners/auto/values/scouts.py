@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.compile import not_inlined
 from graphbandits.core.arrays import Floats, Ints, read_only, zeros
-from graphbandits.core.compile import apart
 from graphbandits.learners.auto.values.regression import scattered
 from graphbandits.learners.contextual.encoder import LEVELS
 
@@ -45,7 +45,7 @@ class Scouts(NamedTuple):
             self.enlisted[self.size[0]], self.priors[group] = group, prior
             self.size[0] += 1
 
-    @apart
+    @not_inlined
     def learn(self, levels: Floats, error: float, weight: float) -> None:
         """`error` is a standardised error times its weight, which is about 1 for an exact value."""
         best, most, cells, records = -1, 0.0, self.cells, self.records

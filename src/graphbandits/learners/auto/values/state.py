@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.compile import not_inlined
 from graphbandits.core.arrays import Floats, Ints, zeros
-from graphbandits.core.compile import apart
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.rng import Rng
 from graphbandits.core.validate import whole_number
@@ -107,7 +107,7 @@ class ValueState(NamedTuple):
             self.look_due[0] = turn.t + 2 + int(math.sqrt(turn.t))
         return int(arm)
 
-    @apart
+    @not_inlined
     def plan(self, turn: Turn, numbers: Floats, levels: Floats) -> int:
         lean = self.style.tilt_lean * min(max(turn.t / 1000, 1.0), 200.0) ** self.style.lean_growth
         for arm in range(len(self.worth)):

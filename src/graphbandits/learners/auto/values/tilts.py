@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.compile import not_inlined
 from graphbandits.core.arrays import Floats, Ints, read_only, zeros
-from graphbandits.core.compile import apart
 from graphbandits.core.exp import exp
 
 NO_KIND, FIRST_KIND, KINDS = 1, 2, 32
@@ -61,7 +61,7 @@ class Tilts(NamedTuple):
             for group in range(2):
                 self.fade(group, exp(-waited / (_MEMORIES[group] * math.sqrt(t))))
 
-    @apart
+    @not_inlined
     def fade(self, group: int, kept: float) -> None:
         """Forget a little, and refit each layer's prior to its tilts (MacKay 1992)."""
         rows = range(FIRST_KIND, self.rows_used[0]) if group else range(1)

@@ -2,17 +2,22 @@
 
 import functools
 import hashlib
-import inspect
 from collections.abc import Callable
+from contextvars import ContextVar
 from typing import Any
 
+import numba
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.compiler import Compiler
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import intrinsic, lower_getattr_generic, models, register_model
 
-from graphbandits.core.compile import internal
+from graphbandits._jit._fragments import fragment_for
+from graphbandits._jit._layout import Shape, methods_of
+from graphbandits._jit.compile import SWITCHED_OFF, is_ours
 
 WORD = ir.IntType(64)
 
@@ -36,6 +41,8 @@ class InPlace(types.Type):  # type: ignore[misc]
 
 @register_model(InPlace)
 class _InPlaceModel(models.PrimitiveModel):  # type: ignore[misc]
+    """How an `InPlace` record is held: as the address of its words."""
+
     def __init__(self, manager: Any, kind: InPlace) -> None:
         super().__init__(manager, kind, WORD.as_pointer())
 
@@ -91,39 +98,67 @@ def _lower_field(context: Any, builder: Any, kind: InPlace, start: Any, name: st
 lower_getattr_generic(InPlace)(_lower_field)
 
 
-def _unpack(_: Any, pointer: Any) -> Any:
-    """In compiled code: the record whose words lie at a typed pointer."""
+def reader_of(kind: Any) -> Any:
+    """For compiled code: a function from an address to the record of this type that lies there."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        start = builder.bitcast(arguments[0], WORD.as_pointer())
-        return _read(context, builder, signature.return_type, start)
+        return _read(context, builder, kind, builder.inttoptr(arguments[0], WORD.as_pointer()))
 
-    return pointer.dtype(pointer), generate
-
-
-unpack: Callable[[Any], Any] = intrinsic(_unpack)
+    return intrinsic(lambda _, address: (kind(types.int64), generate))
 
 
-def methods_of(record_class: type) -> dict[str, Callable[..., Any]]:
-    """The methods written in a `NamedTuple` class, without those that every such class has."""
-    return {
-        name: member
-        for base in reversed(record_class.__mro__)
-        for name, member in vars(base).items()
-        if inspect.isfunction(member)
-        and not name.startswith("__")
-        and name not in ("_asdict", "_replace")
-    }
+@functools.cache
+def numba_type(shape: Shape) -> Any:
+    kind = shape[0]
+    if kind is int:
+        return numba.int64
+    if kind is float:
+        return numba.float64
+    if kind is np.ndarray:
+        _, dtype, dimensions, writeable = shape
+        return numba.types.Array(numba.from_dtype(dtype), dimensions, "C", readonly=not writeable)
+    fields = tuple(numba_type(field) for field in shape[1])
+    if shape[2] is not None:
+        # A class for this shape alone keeps Numba from reusing code with old constants in it.
+        kind = type(kind.__name__, (kind,), {"__module__": kind.__module__})
+    # Numba takes an empty tuple for no receiver at all, and would call its methods without it.
+    is_in_place = shape[2] is None and "records" not in SWITCHED_OFF
+    if kind is not tuple and (is_in_place or not fields):
+        return InPlace(kind, fields)
+    return numba.types.BaseTuple.from_types(fields, kind)
+
+
+_is_our_compilation = ContextVar("is_our_compilation", default=False)
+
+
+class _WithMethods(Compiler):  # type: ignore[misc]
+    """Numba's pipeline, during which any `NamedTuple`'s methods can be called."""
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        token = _is_our_compilation.set(True)
+        try:
+            return super().compile_extra(function)
+        finally:
+            _is_our_compilation.reset(token)
+
+
+def with_methods(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    """Like `numba.njit`, for a function that may call records' methods."""
+    if numba.config.DISABLE_JIT:
+        return np.errstate(all="ignore")(function)  # Compiled arithmetic wraps in silence.
+    return numba.njit(pipeline_class=_WithMethods, **options)(function)
 
 
 @functools.cache
 def _template_for(method: Callable[..., Any]) -> type:
-    return internal(method).template
+    return fragment_for(method).template
 
 
 def _resolve(_: Any, record: Any, name: str) -> Any:
     if isinstance(record, InPlace) and name in record.instance_class._fields:
         return record.field_types[record.instance_class._fields.index(name)]
+    if not (_is_our_compilation.get() or is_ours(record.instance_class)):
+        return None  # Another library's tuple, in another library's code.
     method = methods_of(record.instance_class).get(name)
     return method and types.BoundFunction(_template_for(method), record)
 

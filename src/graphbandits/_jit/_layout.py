@@ -4,7 +4,7 @@ A record is a tuple or `NamedTuple` of arrays, numbers and other records. A numb
 An array takes the address of its data and then its shape; the data is shared, never copied.
 """
 
-import functools
+import inspect
 import struct
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
@@ -13,13 +13,10 @@ from types import CodeType, ModuleType
 from typing import Any
 from weakref import WeakKeyDictionary
 
-import numba
 import numpy as np
-from numba.extending import is_jitted
 
-from graphbandits.core.arrays import address_of
-from graphbandits.core.compile import is_ours
-from graphbandits.core.records import InPlace, methods_of
+from graphbandits._jit.compile import is_jitted, is_ours
+from graphbandits._jit.memory import address_of
 
 Shape = tuple[Any, ...]
 """A record's types without its values: `(int,)`, `(float,)`, `(ndarray, …)` or `(class, …)`."""
@@ -81,18 +78,16 @@ def _flatten_fields(record: tuple[Any, ...], words: list[int]) -> Shape:
     return (record_class, fields, tuple(tuple(_constants_used_by(each)) for each in methods))
 
 
-def changeable_arrays(record: Any) -> list[np.ndarray[Any, Any]]:
-    """Each array that can be written to, once."""
-    found, waiting, met = [], [record], set()
-    while waiting:
-        value = waiting.pop()
-        if id(value) not in met:
-            met.add(id(value))
-            if isinstance(value, tuple):
-                waiting += value
-            elif isinstance(value, np.ndarray) and value.size and value.flags.writeable:
-                found.append(value)
-    return found
+def methods_of(record_class: type) -> dict[str, Callable[..., Any]]:
+    """The methods written in a `NamedTuple` class, without those that every such class has."""
+    return {
+        name: member
+        for base in reversed(record_class.__mro__)
+        for name, member in vars(base).items()
+        if inspect.isfunction(member)
+        and not name.startswith("__")
+        and name not in ("_asdict", "_replace")
+    }
 
 
 def _constants_used_by(function: Callable[..., Any], *callers: Any) -> Iterator[Hashable]:
@@ -131,23 +126,3 @@ def has_foreign_code(shape: Shape) -> bool:
     return issubclass(shape[0], tuple) and (
         shape[2] is not None or any(has_foreign_code(field) for field in shape[1])
     )
-
-
-@functools.cache
-def numba_type(shape: Shape) -> Any:
-    kind = shape[0]
-    if kind is int:
-        return numba.int64
-    if kind is float:
-        return numba.float64
-    if kind is np.ndarray:
-        _, dtype, dimensions, writeable = shape
-        return numba.types.Array(numba.from_dtype(dtype), dimensions, "C", readonly=not writeable)
-    fields = tuple(numba_type(field) for field in shape[1])
-    if shape[2] is not None:
-        # A class for this shape alone keeps Numba from reusing code with old constants in it.
-        kind = type(kind.__name__, (kind,), {"__module__": kind.__module__})
-    # Numba takes an empty tuple for no receiver at all, and would call its methods without it.
-    if kind is not tuple and (shape[2] is None or not fields):
-        return InPlace(kind, fields)
-    return numba.types.BaseTuple.from_types(fields, kind)
