@@ -15,8 +15,8 @@ from vowpalwabbit import Workspace
 
 import graphbandits as gb
 from graphbandits.learners.base import Setting
-from graphbandits.learners.contextual.spreading import new_spreader
-from graphbandits.simulate.results import mean_interval
+from graphbandits.learners.contextual.spreading import new_action_solver
+from graphbandits.simulate.measurements import mean_interval
 
 SEEDS, VW_SEEDS, TUNING_SEED = range(100, 130), range(100, 106), 0
 SQUARE_CB = "--cb_explore_adf --squarecb -q sa --quiet"
@@ -137,7 +137,7 @@ def solver():
         ("Ordered, closed form", gb.graphs.ordered(10), True),
     ):
         matrix, rng = graph.to_matrix().toarray(), np.random.default_rng(0)
-        spreader, theirs, ours, times = new_spreader(Setting(graph), closed_forms), [], [], []
+        spreader, theirs, ours, times = new_action_solver(Setting(graph), closed_forms), [], [], []
         for gamma in (10, 100, 1000):
             losses = rng.random(10).astype(np.float32).astype(float)
             chances, taken = vw_graph_feedback(matrix, losses, gamma)

@@ -9,8 +9,8 @@ from timing import print_header, print_row
 
 import graphbandits as gb
 from graphbandits.files.ratings import read_ratings
-from graphbandits.simulate.recommend import model_ratings
-from graphbandits.simulate.results import mean_interval
+from graphbandits.replay.networks import model_ratings
+from graphbandits.simulate.measurements import mean_interval
 
 TUNING_USERS, TEST_USERS, ROUNDS = 30, 150, 100
 SPLIT = 1  # The similarity's recipe and Auto were developed on another split of the users.

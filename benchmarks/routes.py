@@ -14,8 +14,8 @@ import numpy as np
 from timing import print_header, print_row
 
 import graphbandits as gb
-from graphbandits.envs.routing import delayed_times
-from graphbandits.simulate.results import mean_interval
+from graphbandits.envs.sets import delayed_times
+from graphbandits.simulate.measurements import mean_interval
 
 ZONES = {"SiouxFalls": 24, "Anaheim": 38, "ChicagoSketch": 387}
 GRID_CASES = [  # The side, the feedback, the learner, the shortest horizon and the number of seeds.

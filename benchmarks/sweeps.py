@@ -14,7 +14,7 @@ from unittest import mock
 import numpy as np
 
 import graphbandits as gb
-from graphbandits.simulate.game import Game
+from graphbandits.simulate.simulation import Simulation
 
 LEARNERS = [gb.Exp3(), gb.Exp3IX()]
 
@@ -32,7 +32,7 @@ def experiment(cells, runs, horizon, **options):
 
 def timed(cells, runs, horizon, **options):
     """Wall and CPU seconds: in all, and within the calls of the compiled loop."""
-    inside, play = np.zeros(2), Game.play
+    inside, play = np.zeros(2), Simulation.play
 
     def timed_play(game):
         wall, cpu = time.perf_counter(), time.thread_time()
@@ -40,7 +40,7 @@ def timed(cells, runs, horizon, **options):
         inside[:] += time.perf_counter() - wall, time.thread_time() - cpu
         return ledgers
 
-    with tempfile.TemporaryDirectory() as folder, mock.patch.object(Game, "play", timed_play):
+    with tempfile.TemporaryDirectory() as folder, mock.patch.object(Simulation, "play", timed_play):
         wall, cpu = time.perf_counter(), time.process_time()
         experiment(cells, runs, horizon, **options).run(folder, workers=1, progress=False)
         return np.array([time.perf_counter() - wall, time.process_time() - cpu]), inside

@@ -19,7 +19,7 @@ from test_service import running
 
 import graphbandits as gb
 from graphbandits.cli.main import main
-from graphbandits.files.experiment.code import forget_loaded_code
+from graphbandits.experiments.user_code import forget_loaded_code
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r'^```(\w*)(?: title="(.*?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
@@ -137,7 +137,7 @@ def test_the_example_learner(capsys):
 
 def test_every_example_file_is_listed_and_is_run_somewhere():
     listing = (ROOT / "docs" / "examples.md").read_text("utf-8")
-    tests = "".join(path.read_text("utf-8") for path in ROOT.glob("tests/*.py"))
+    tests = "".join(path.read_text("utf-8") for path in ROOT.glob("tests/**/*.py"))
     for path in ROOT.glob("examples/*.*"):
         assert f"(../examples/{path.name})" in listing
         is_tested = re.search(rf'"{path.stem}(\{path.suffix})?"', tests)

@@ -19,7 +19,7 @@ from helpers import answer, loss_table, play, run_python, spied, sql
 import graphbandits as gb
 from graphbandits.cli.main import main
 from graphbandits.core.sum_tree import new_sum_tree
-from graphbandits.simulate import game
+from graphbandits.simulate import simulation
 
 GRAPH = gb.graphs.erdos_renyi(6, 0.3, seed=0)
 ENV = gb.envs.Bernoulli(np.linspace(0.2, 0.8, 6), GRAPH)
@@ -160,7 +160,7 @@ def test_pending_decisions_are_bounded(monkeypatch):
     assert (agent.pending, agent.expired) == ((3, 4, 5), 2)
     with pytest.raises(ValueError, match="expired"):
         answer(agent, first, [0.5] * 6)
-    monkeypatch.setattr("graphbandits.live.run.MOST_NUMBERS_KEPT", 700)
+    monkeypatch.setattr("graphbandits.live.stepper.MOST_NUMBERS_KEPT", 700)
     agent = gb.Agent(GRAPH, gb.Exp3IX())
     assert [agent.choose() for _ in range(3000)][-1].id == 3000
     assert len(agent.pending) == 70  # Each keeps ten numbers.
@@ -196,7 +196,9 @@ def test_a_floor_under_the_bids():
     agent = gb.Agent(gb.graphs.ordered(10).with_arms(range(1, 11)), gb.Exp3SET(), seed=0)
     answer(agent, agent.choose(available=range(4, 11)), np.full(11, 0.5))
     # Every allowed arm reveals the masked ones, so each is seen for certain and counts once.
-    assert agent._seat.state.estimator.weights.estimates[:4] == pytest.approx([0.5] * 4)
+    assert agent._log.runner.stepper.state.estimator.weights.estimates[:4] == pytest.approx(
+        [0.5] * 4
+    )
 
 
 # Late in a run, with a decision pending, one price is added and another dropped.
@@ -328,7 +330,7 @@ def foreign(path):
     ],
 )
 def test_a_bad_file_is_refused_by_name_and_left_untouched(spoil, cause, path, monkeypatch):
-    monkeypatch.setattr("graphbandits.live.durable.journal._LEAST_WORK", np.inf)
+    monkeypatch.setattr("graphbandits.live.store.log._LEAST_WORK", np.inf)
     with gb.Agent(GRAPH, gb.Exp3IX(), store=path) as agent:
         play(agent, loss_table(30, 6))
     spoil(path)
@@ -357,7 +359,7 @@ def test_results_depend_on_the_seed_alone(env, monkeypatch):
     assert len(set(first[1, :, -1])) == 5
     many = regret(runs=100, workers=1)  # Enough to be played several at a time.
     assert (first == many[:, :5]).all()
-    monkeypatch.setattr(game, "_MOST_BYTES_RESTORED", 0)
+    monkeypatch.setattr(simulation, "_MOST_BYTES_RESTORED", 0)
     assert (many == regret(runs=100)).all()
 
 
@@ -369,7 +371,7 @@ def test_threads_share_an_agent():
     with ThreadPoolExecutor(8) as threads:
         runs = list(threads.map(lambda seed: play(agent, loss_table(1000, 6, seed)), range(8)))
     assert sorted(decision.id for run in runs for decision in run) == list(range(1, 8001))
-    assert (agent._seat.state.counts.sum(), agent.pending) == (8000, ())
+    assert (agent._log.runner.stepper.state.counts.sum(), agent.pending) == (8000, ())
 
 
 def test_two_commands_share_a_store(path):
@@ -425,7 +427,7 @@ def test_compiled_code_is_reused_until_any_source_changes(tmp_path):
     where = {"PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
     assert run_python(COUNT_COMPILES, **where) == "0.0 True\n"
     assert run_python(COUNT_COMPILES, **where) == "0.0 False\n"
-    fixed = package / "learners" / "baselines" / "fixed.py"
+    fixed = package / "learners" / "baselines.py"
     fixed.write_text(fixed.read_text().replace("return self.arm", "return 1 - self.arm"))
     assert run_python(COUNT_COMPILES, **where) == "10.0 True\n"
 

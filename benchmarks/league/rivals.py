@@ -7,7 +7,7 @@ import numpy as np
 
 import graphbandits as gb
 from graphbandits import learners
-from graphbandits.advice.fit import fits
+from graphbandits.theory.fit import fits
 
 OPTIONS = [
     gb.Thompson("gaussian"),

@@ -11,7 +11,7 @@ from peers import GRID_SIZES, SETTINGS, payoff_table, peer_total
 from series import PROBLEMS, Series
 
 import graphbandits as gb
-from graphbandits.simulate.results import mean_interval
+from graphbandits.simulate.measurements import mean_interval
 
 RUNS = 10
 TRIAL_SERIES, TRIAL_ROUNDS = 6, 1500

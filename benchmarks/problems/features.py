@@ -9,7 +9,7 @@ from series import steps_to
 
 import graphbandits as gb
 from graphbandits.problems import Bid, Stock
-from graphbandits.simulate.results import mean_interval
+from graphbandits.simulate.measurements import mean_interval
 
 RUNS = 5
 

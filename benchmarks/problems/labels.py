@@ -16,7 +16,7 @@ from vowpalwabbit import Workspace
 
 import graphbandits as gb
 from graphbandits.problems import Approve, Dose
-from graphbandits.simulate.results import mean_interval
+from graphbandits.simulate.measurements import mean_interval
 
 SHUFFLES = range(100, 105)
 TUNING_SHUFFLE = 0

@@ -12,7 +12,7 @@ from series import PROBLEMS, Series
 
 import graphbandits as gb
 from graphbandits.problems import Stock, Timeout
-from graphbandits.simulate.results import mean_interval
+from graphbandits.simulate.measurements import mean_interval
 
 MOST_ROUNDS, MOST_SERIES = 1200, 30
 GRIDS = ("50 actions", "Finer", "Longer")

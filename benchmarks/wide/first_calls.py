@@ -17,7 +17,7 @@ PROGRAM = """
 import re, sys, time, warnings
 import numpy as np, scenes
 import graphbandits as gb
-from graphbandits.core.calls import _entries
+from graphbandits._jit.calls import _entries
 
 name, interface, seed = sys.argv[1:]
 rows = {name: rest for name, *rest in scenes.every_learner()}

@@ -9,7 +9,7 @@ import graphbandits as gb
 from graphbandits import learners
 
 ROOT = Path(__file__).parents[2]
-DATA_LICENCE = "src/graphbandits/files/yaz"
+DATA_LICENCE = "src/graphbandits/datasets/yaz"
 CODE = {".py": "python", ".toml": "toml"}
 REFERENCE = {
     "gb": ("The top level", gb, [name for name in gb.__all__ if name not in learners.__all__]),
@@ -51,7 +51,8 @@ def entry(module, name):
         return f"## {name}\n\nIt is [`gb.{name}`][{member.__module__}.{name}]."
     member = getattr(member, "py_func", member)
     heading = f"{module.__name__.replace('graphbandits', 'gb')}.{name}"
-    options = f"    options: {{heading: {heading}, toc_label: {name}}}"
+    inherited = ", inherited_members: true" if member is gb.Results else ""
+    options = f"    options: {{heading: {heading}, toc_label: {name}{inherited}}}"
     return f"::: {member.__module__}.{member.__name__}\n{options}"
 
 

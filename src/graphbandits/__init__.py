@@ -14,58 +14,58 @@ if TYPE_CHECKING:
     from graphbandits import kit as kit
     from graphbandits import problems as problems
     from graphbandits._jit.calls import SlowCodeWarning as SlowCodeWarning
-    from graphbandits.advice.assessment import assess as assess
-    from graphbandits.advice.bounds.curves import regret_bound as regret_bound
-    from graphbandits.advice.fit import MismatchError as MismatchError
-    from graphbandits.advice.games import classify_game as classify_game
-    from graphbandits.checks.conformance import check_learner as check_learner
-    from graphbandits.files.store import StoreError as StoreError
+    from graphbandits.checks import check_learner as check_learner
+    from graphbandits.experiments.experiment import Experiment as Experiment
+    from graphbandits.experiments.recipes import one_good_arm as one_good_arm
+    from graphbandits.experiments.sweep import Sweep as Sweep
     from graphbandits.graphs.graph import Graph as Graph
     from graphbandits.graphs.measures.measure import Measure as Measure
     from graphbandits.graphs.reading import read_graph as read_graph
     from graphbandits.learners import *  # noqa: F403
     from graphbandits.live.agent import Agent as Agent
-    from graphbandits.live.decision import Decision as Decision
-    from graphbandits.live.decision import Decisions as Decisions
-    from graphbandits.live.offline.evaluate import evaluate as evaluate
-    from graphbandits.live.run import AgentWarning as AgentWarning
+    from graphbandits.live.evaluation.evaluate import evaluate as evaluate
+    from graphbandits.live.records import AgentWarning as AgentWarning
+    from graphbandits.live.records import Decision as Decision
+    from graphbandits.live.records import Decisions as Decisions
+    from graphbandits.live.store.errors import StoreError as StoreError
     from graphbandits.simulate.compare import Interrupted as Interrupted
     from graphbandits.simulate.compare import compare as compare
     from graphbandits.simulate.congestion import play_congestion as play_congestion
-    from graphbandits.simulate.experiment.experiment import Experiment as Experiment
-    from graphbandits.simulate.experiment.sweep import Sweep as Sweep
-    from graphbandits.simulate.experiment.values import one_good_arm as one_good_arm
     from graphbandits.simulate.exponents import fit_exponent as fit_exponent
     from graphbandits.simulate.results import Results as Results
     from graphbandits.simulate.trace import Trace as Trace
     from graphbandits.simulate.trace import trace as trace
+    from graphbandits.theory.assessment import assess as assess
+    from graphbandits.theory.bounds.curves import regret_bound as regret_bound
+    from graphbandits.theory.fit import MismatchError as MismatchError
+    from graphbandits.theory.games import classify_game as classify_game
 
 _SUBPACKAGES = ("envs", "graphs", "kit", "problems")
 _HOMES = {
     "Agent": "live.agent",
-    "AgentWarning": "live.run",
-    "Decision": "live.decision",
-    "Decisions": "live.decision",
-    "Experiment": "simulate.experiment.experiment",
+    "AgentWarning": "live.records",
+    "Decision": "live.records",
+    "Decisions": "live.records",
+    "Experiment": "experiments.experiment",
     "Graph": "graphs.graph",
     "Interrupted": "simulate.compare",
     "Measure": "graphs.measures.measure",
-    "MismatchError": "advice.fit",
+    "MismatchError": "theory.fit",
     "Results": "simulate.results",
     "SlowCodeWarning": "_jit.calls",
-    "StoreError": "files.store",
-    "Sweep": "simulate.experiment.sweep",
+    "StoreError": "live.store.errors",
+    "Sweep": "experiments.sweep",
     "Trace": "simulate.trace",
-    "assess": "advice.assessment",
-    "check_learner": "checks.conformance",
-    "classify_game": "advice.games",
+    "assess": "theory.assessment",
+    "check_learner": "checks",
+    "classify_game": "theory.games",
     "compare": "simulate.compare",
-    "evaluate": "live.offline.evaluate",
+    "evaluate": "live.evaluation.evaluate",
     "fit_exponent": "simulate.exponents",
-    "one_good_arm": "simulate.experiment.values",
+    "one_good_arm": "experiments.recipes",
     "play_congestion": "simulate.congestion",
     "read_graph": "graphs.reading",
-    "regret_bound": "advice.bounds.curves",
+    "regret_bound": "theory.bounds.curves",
     "trace": "simulate.trace",
 }
 

@@ -7,17 +7,23 @@ from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.rng import Rng
 from graphbandits.core.search import lowest
 from graphbandits.core.sum_tree import SumTree, new_sum_tree
-from graphbandits.learners.base import Setting
+from graphbandits.learners.base import ArmChange, Setting
 from graphbandits.learners.exponential.estimator import (
     Estimator,
     Weighing,
     new_estimator,
     notes_needed,
 )
-from graphbandits.learners.exponential.rates import Schedule, constant, falling
-from graphbandits.learners.exponential.weights import ExpWeights, new_exp_weights
+from graphbandits.learners.exponential.weights import (
+    ExpWeights,
+    Schedule,
+    constant,
+    falling,
+    new_exp_weights,
+)
 
 __all__ = [
+    "ArmChange",
     "Edges",
     "Estimator",
     "ExpWeights",

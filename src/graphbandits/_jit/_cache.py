@@ -16,7 +16,7 @@ import numba
 from numba.core import serialize
 from numba.core.caching import FunctionCache
 
-from graphbandits._jit.compile import source_digest
+from graphbandits._jit.options import source_digest
 
 _CHECKSUM_BYTES = 32
 

@@ -16,10 +16,10 @@ from numba.core.errors import NumbaError, UnsupportedBytecodeError
 
 from graphbandits._jit._cache import use_cache
 from graphbandits._jit._fragments import fragment_for
-from graphbandits._jit._layout import Shape, has_foreign_code
+from graphbandits._jit._layout import has_foreign_code
 from graphbandits._jit._records import numba_type, reader_of, with_methods
-from graphbandits._jit.compile import SWITCHED_OFF, is_ours, options_for
 from graphbandits._jit.memory import without_collecting
+from graphbandits._jit.options import SWITCHED_OFF, Shape, is_ours, options_for
 
 
 class _BetweenPasses(event.Listener):  # type: ignore[misc]

@@ -26,7 +26,7 @@ from numba.core.typed_passes import NopythonRewrites
 from numba.core.typing.templates import AbstractTemplate, fold_arguments
 from numba.extending import lower_builtin
 
-from graphbandits._jit.compile import SWITCHED_OFF, is_ours, options_for
+from graphbandits._jit.options import SWITCHED_OFF, is_ours, options_for
 
 
 def _unsigned(index: Any) -> Any:

@@ -4,7 +4,6 @@ A record is a tuple or `NamedTuple` of arrays, numbers and other records. A numb
 An array takes the address of its data and then its shape; the data is shared, never copied.
 """
 
-import inspect
 import struct
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
@@ -15,11 +14,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from graphbandits._jit.compile import is_jitted, is_ours
 from graphbandits._jit.memory import address_of
-
-Shape = tuple[Any, ...]
-"""A record's types without its values: `(int,)`, `(float,)`, `(ndarray, …)` or `(class, …)`."""
+from graphbandits._jit.options import Shape, is_jitted, is_ours, methods_of
 
 _compiled_with: WeakKeyDictionary[Any, Hashable] = WeakKeyDictionary()
 """The constants that each of a user's helper functions was last seen with."""
@@ -76,18 +72,6 @@ def _flatten_fields(record: tuple[Any, ...], words: list[int]) -> Shape:
         return (record_class, fields, None)
     methods = methods_of(record_class).values()
     return (record_class, fields, tuple(tuple(_constants_used_by(each)) for each in methods))
-
-
-def methods_of(record_class: type) -> dict[str, Callable[..., Any]]:
-    """The methods written in a `NamedTuple` class, without those that every such class has."""
-    return {
-        name: member
-        for base in reversed(record_class.__mro__)
-        for name, member in vars(base).items()
-        if inspect.isfunction(member)
-        and not name.startswith("__")
-        and name not in ("_asdict", "_replace")
-    }
 
 
 def _constants_used_by(function: Callable[..., Any], *callers: Any) -> Iterator[Hashable]:

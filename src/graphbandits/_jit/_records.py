@@ -16,8 +16,7 @@ from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import intrinsic, lower_getattr_generic, models, register_model
 
 from graphbandits._jit._fragments import fragment_for
-from graphbandits._jit._layout import Shape, methods_of
-from graphbandits._jit.compile import SWITCHED_OFF, is_ours
+from graphbandits._jit.options import SWITCHED_OFF, Shape, is_ours, methods_of
 
 WORD = ir.IntType(64)
 

@@ -16,10 +16,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from graphbandits._jit._layout import NotARecordError, Shape, flatten, has_foreign_code
+from graphbandits._jit._layout import NotARecordError, flatten, has_foreign_code
 from graphbandits._jit._layout import laying_out_once as laying_out_once
 from graphbandits._jit.compile import intrinsic
 from graphbandits._jit.memory import address_of, changeable_arrays, take_snapshot
+from graphbandits._jit.options import Shape
 
 Step = Callable[..., int]
 """A function of records that returns `DONE`, or a status of its own above that."""
@@ -79,6 +80,7 @@ class Call:
         self._in_python = functools.partial(step, *arguments)
         self._errors: list[BaseException] = []
         words: list[int] = []
+        self._shape: Shape
         entry, self._shape = _entry_for(step, arguments, words) if compile else (None, ())
         self.is_compiled = entry is not None
         self.run: Callable[[], int] = self._in_python

@@ -8,7 +8,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from graphbandits._jit.compile import SWITCHED_OFF, intrinsic
+from graphbandits._jit.compile import intrinsic
+from graphbandits._jit.options import SWITCHED_OFF
 
 WIDTH = 8
 HAS_VECTORS = "vectors" not in SWITCHED_OFF

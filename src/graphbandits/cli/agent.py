@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING, Any
 
 from graphbandits.cli.options import add_table_options
 from graphbandits.cli.problem_options import KINDS, add_problem_options, names, problem_arguments
+from graphbandits.cli.terminal import remark, say
+from graphbandits.core.text import printable
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from graphbandits.live.nightly.rows import Source
-    from graphbandits.live.nightly.shop import Shop
+    from graphbandits.cli.nightly.job import BatchJob
+    from graphbandits.cli.nightly.rows import RowSource
 
 _METHODS = ("ips", "snips", "dr", "revealed", "bounds")
 
@@ -25,7 +27,7 @@ def add_commands(commands: Any) -> None:
     agent = commands.add_parser("agent", help="run a learner live, from files and a store")
     actions = agent.add_subparsers(title="actions", metavar="ACTION", required=True)
 
-    def action(name: str, purpose: str, run: Callable[["Shop", Any], None] | None) -> Any:
+    def action(name: str, purpose: str, run: Callable[["BatchJob", Any], None] | None) -> Any:
         parser = actions.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
         parser.add_argument("store", type=Path, metavar="STORE", help="such as shop.db")
         if run:
@@ -67,6 +69,12 @@ def add_commands(commands: Any) -> None:
         help="the outcome for which the file writes no row, such as sold=0",
     )
 
+    backup = action("backup", "copy a store to one file, even while it is in use", None)
+    backup.add_argument("copy", type=Path, metavar="BACKUP", help="such as shop-monday.db")
+    backup.set_defaults(run=_run_backup)
+    restore = action("restore", "put a backup in a store's place, and keep the old store", None)
+    restore.add_argument("copy", type=Path, metavar="BACKUP", help="what `agent backup` wrote")
+    restore.set_defaults(run=_run_restore)
     show = action("show", "show what has been learnt", _show)
     show.add_argument("--export", type=_table_file, metavar="FILE", help="write the log there")
 
@@ -131,8 +139,8 @@ def _table_file(text: str) -> Path:
 
 def _run_new(options: argparse.Namespace) -> None:
     from graphbandits import problems
-    from graphbandits.live.nightly.rows import Layout
-    from graphbandits.live.nightly.shop import create
+    from graphbandits.cli.nightly.job import create
+    from graphbandits.cli.nightly.rows import ColumnLayout
 
     arguments = problem_arguments(options, options.problem)
     terms = {n: arguments[n] for n in KINDS[options.problem].terms if isinstance(arguments[n], str)}
@@ -141,33 +149,49 @@ def _run_new(options: argparse.Namespace) -> None:
     key = [name for name in options.key if name not in options.by] or [date] * bool(date)
     if options.key and not key:
         raise ValueError("--key needs a column that is not among --by, such as the date")
-    layout = Layout(options.by, key, date, terms, options.day_first)
+    layout = ColumnLayout(options.by, key, date, terms, options.day_first)
     create(options.store, problem, layout, options.features, options.seed, options.max_pending)
-    print(f"Created {options.store} for {problem}.", file=sys.stderr)
+    remark(f"Created {options.store} for {problem}.")
     if not key:
-        print("It has no --date or --key, so each `choose` decides afresh.", file=sys.stderr)
+        remark("It has no --date or --key, so each `choose` decides afresh.")
+
+
+def _run_backup(options: argparse.Namespace) -> None:
+    from graphbandits.live.store.backup import back_up
+
+    back_up(options.store, options.copy)
+    remark(f"Copied {options.store} to {options.copy}.")
+
+
+def _run_restore(options: argparse.Namespace) -> None:
+    from graphbandits.live.store.backup import restore
+
+    kept = restore(options.store, options.copy)
+    remark(f"Restored {options.store} from {options.copy}.")
+    if kept:
+        remark(f"The store that was there is now {kept.name}.")
 
 
 def _run_on_store(options: argparse.Namespace) -> None:
-    from graphbandits.live.nightly.shop import Shop
-    from graphbandits.live.run import AgentWarning
+    from graphbandits.cli.nightly.job import BatchJob
+    from graphbandits.live.records import AgentWarning
 
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", AgentWarning)
         # pandas 2 announces a change that makes no difference to these tables.
         warnings.filterwarnings("ignore", "The behavior of DataFrame concatenation")
         try:
-            with closing((shop := Shop(options.store)).store):
-                options.action(shop, options)
-            for remark in shop.remarks:
-                print(remark, file=sys.stderr)
+            with closing((job := BatchJob(options.store)).store):
+                options.action(job, options)
+            for each in job.remarks:
+                remark(each)
         finally:
             for warning in caught:
-                print(f"graphbandits: {warning.message}", file=sys.stderr)
+                remark(f"graphbandits: {warning.message}")
 
 
-def _source(options: argparse.Namespace) -> "Source":
-    from graphbandits.live.nightly.rows import Source
+def _source(options: argparse.Namespace) -> "RowSource":
+    from graphbandits.cli.nightly.rows import RowSource
 
     given = options.rows
     is_file = len(given) == 1 and ("=" not in given[0] or Path(given[0]).is_file())
@@ -175,7 +199,7 @@ def _source(options: argparse.Namespace) -> "Source":
         raise ValueError("--column is for a file")
     path, cells = (Path(given[0]), {}) if is_file else (None, _pairs(given, "NAME=VALUE"))
     headers = _pairs(options.column, "NAME=HEADER")
-    return Source(
+    return RowSource(
         path, cells, headers, options.where, options.decimal, options.sheet, options.day_first
     )
 
@@ -196,20 +220,21 @@ def _require_apart(target: Path | None, *others: Path | None) -> None:
             raise ValueError(f"writing {target} would overwrite {other}; choose another name")
 
 
-def _choose(shop: "Shop", options: argparse.Namespace) -> None:
+def _choose(job: "BatchJob", options: argparse.Namespace) -> None:
     from graphbandits.files.tables.writing import csv_text, write_table
 
     source = _source(options)
     _require_apart(options.out, options.store, source.path)
-    orders = shop.choose(shop.for_every_series(source) if options.all else source)
+    orders = job.choose(job.for_every_series(source) if options.all else source)
     cells = {name: list(map(_cell, column)) for name, column in orders.items()}
     if options.out:
         write_table(options.out, cells)
-        shop.remarks.append(f"Wrote {len(orders['id']):,} decisions to {options.out}.")
+        job.remarks.append(f"Wrote {len(orders['id']):,} decisions to {options.out}.")
     if options.json:
-        print(json.dumps([dict(zip(orders, row)) for row in zip(*orders.values())], default=str))
+        say(json.dumps([dict(zip(orders, row)) for row in zip(*orders.values())], default=str))
     elif not options.out:
-        print(csv_text(cells), end="")
+        text = csv_text(cells)  # Another program needs the labels as they are.
+        sys.stdout.write(printable(text.replace("\r\n", "\n")) if sys.stdout.isatty() else text)
 
 
 def _cell(value: Any) -> Any:
@@ -217,12 +242,12 @@ def _cell(value: Any) -> Any:
     return json.dumps(value, default=str, ensure_ascii=False) if isinstance(value, tuple) else value
 
 
-def _update(shop: "Shop", options: argparse.Namespace) -> None:
+def _update(job: "BatchJob", options: argparse.Namespace) -> None:
     source = _source(options)
     if options.history and (options.skip_changed or options.missing):
         raise ValueError("--skip-changed and --missing are not for --history")
     rules = options.skip_unknown, options.skip_changed, _pairs(options.missing, "NAME=VALUE")
-    counts = shop.learn(source) if options.history else shop.update(source, *rules)
+    counts = job.learn(source) if options.history else job.update(source, *rules)
     words = {
         "repeated": "known already",
         "unknown": "with no decision, left out",
@@ -230,25 +255,25 @@ def _update(shop: "Shop", options: argparse.Namespace) -> None:
         "missing": "missing, filled in",
     }
     parts = [f"{n:,} {words.get(kind, kind)}" for kind, n in counts.items() if n or kind == "new"]
-    print(json.dumps(counts) if options.json else f"Rows: {', '.join(parts)}.")
+    say(json.dumps(counts) if options.json else f"Rows: {', '.join(parts)}.")
 
 
-def _show(shop: "Shop", options: argparse.Namespace) -> None:
+def _show(job: "BatchJob", options: argparse.Namespace) -> None:
+    from graphbandits.cli.nightly.tables import overview, whole_log
     from graphbandits.live.export import write_log
-    from graphbandits.live.nightly.tables import overview, whole_log
 
-    series = shop.names(options.series)
+    series = job.names(options.series)
     if options.export:
-        write_log(options.export, whole_log(shop, series), shop.store)
-        shop.remarks.append(f"The log is in {options.export}.")
-    tables = {"series": overview(shop, series)}
-    facts = {"agent": repr(shop.agent.problem or shop.agent.graph)}
+        write_log(options.export, whole_log(job, series), job.store)
+        job.remarks.append(f"The log is in {options.export}.")
+    tables = {"series": overview(job, series)}
+    facts = {"agent": repr(job.agent.problem or job.agent.graph)}
     if len(series) == 1:
-        agent = shop.series(series[0])
+        agent = job.series(series[0])
         estimates = agent.estimates()
         tables["estimates"] = estimates if options.json else estimates[estimates.observations > 0]
         facts["explanation"] = agent.explain()
-        if shop.has_features:
+        if job.has_features:
             facts["note"] = (
                 "Each arm's estimate is over the rounds that revealed it, and those differ from "
                 "arm to arm. To compare arms, use `graphbandits agent evaluate`."
@@ -256,11 +281,11 @@ def _show(shop: "Shop", options: argparse.Namespace) -> None:
     _print(facts, tables, options.json)
 
 
-def _evaluate(shop: "Shop", options: argparse.Namespace) -> None:
-    from graphbandits.live.nightly.tables import evaluations
+def _evaluate(job: "BatchJob", options: argparse.Namespace) -> None:
+    from graphbandits.cli.nightly.tables import evaluations
 
     given = {name: getattr(options, name) for name in ("method", "confidence", "last")}
-    table = evaluations(shop, shop.names(options.series), options.arms, **given)
+    table = evaluations(job, job.names(options.series), options.arms, **given)
     unit = table.attrs["unit"]
     heading = f"Mean {unit} a round, with {100 * options.confidence:.10g}% intervals."
     _print({"unit": unit if options.json else heading}, {"policies": table}, options.json)
@@ -272,11 +297,11 @@ def _print(facts: dict[str, str], tables: dict[str, "pd.DataFrame"], as_json: bo
             n: json.loads(t.to_json(orient="records", double_precision=15))
             for n, t in tables.items()
         }
-        print(json.dumps(facts | records, indent=2))
+        say(json.dumps(facts | records, indent=2))
         return
     texts = [
         table.to_string(index=False, na_rep="", float_format="{:,.5g}".format)
         for table in tables.values()
         if len(table)
     ]
-    print("\n\n".join([*facts.values(), *texts]))
+    say("\n\n".join([*facts.values(), *texts]))

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from graphbandits.cli.options import picture
-from graphbandits.core.unclear import UnclearError
+from graphbandits.cli.terminal import say
+from graphbandits.core.validation import UnclearError
 
 FLAGS = {
     "directed": "--directed (a row `a b` means only that a reveals b) or --undirected",
@@ -83,7 +84,7 @@ def _columns(text: str) -> list[str | int]:
 
 
 def _run(options: argparse.Namespace) -> None:
-    from graphbandits.graphs.networks import ANY_WEIGHTS
+    from graphbandits.graphs.graph import ANY_WEIGHTS
     from graphbandits.graphs.reading import read_graph
 
     names = ("directed", "self_loops", "weights", "format", "header", "columns", "exact_labels")
@@ -103,8 +104,7 @@ def _run(options: argparse.Namespace) -> None:
 
 
 def _report(graph: Any, options: argparse.Namespace) -> None:
-    from graphbandits.advice.assessment import assess
-    from graphbandits.advice.networks import assess_network
+    from graphbandits.theory.assessment import assess, assess_network
 
     if options.plot:
         from graphbandits.graphs.drawing import require_drawable
@@ -118,11 +118,10 @@ def _report(graph: Any, options: argparse.Namespace) -> None:
         )
     )
     as_json = options.json or options.witnesses
-    print(json.dumps(found.to_dict(options.witnesses), indent=2) if as_json else found, flush=True)
+    say(json.dumps(found.to_dict(options.witnesses), indent=2) if as_json else found)
     if options.plot:
-        from graphbandits.report.curves import save_figure
-        from graphbandits.report.graph import graph_figure
+        from graphbandits.report.figures import graph_figure, save_figure
 
         save_figure(graph_figure(graph, found.measures), options.plot)
         if not as_json:
-            print(f"\nThe drawing is in {options.plot}.")
+            say(f"\nThe drawing is in {options.plot}.")

@@ -9,6 +9,7 @@ import sys
 from collections.abc import Sequence
 
 from graphbandits.cli import agent, graph, replay, reproduce, run
+from graphbandits.cli.terminal import remark
 from graphbandits.core.version import __version__
 
 
@@ -44,18 +45,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
         options.run(options)
         sys.stdout.flush()
     except KeyboardInterrupt:
-        print("graphbandits: interrupted", file=sys.stderr)
+        remark("graphbandits: interrupted")
         return 130
     except BrokenPipeError:  # The reader, such as `head`, has gone.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
     except MemoryError:
-        print("graphbandits: error: out of memory; try a smaller input", file=sys.stderr)
+        remark("graphbandits: error: out of memory; try a smaller input")
         return 2
     except (OSError, TypeError, ValueError) as error:
         cause = str(error)
         if isinstance(error, OSError) and error.filename:
             cause = f"{error.filename}: {error.strerror}"
-        print(f"graphbandits: error: {cause}", file=sys.stderr)
+        remark(f"graphbandits: error: {cause}")
         return 2
     return 0

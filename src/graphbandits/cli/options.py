@@ -1,7 +1,16 @@
-"""Kinds of argument that several commands take."""
+"""The options that several commands share, and the output that they ask for."""
 
 import argparse
+import json
+from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from graphbandits.cli.terminal import say
+
+if TYPE_CHECKING:
+    from graphbandits.report.page import Page
+    from graphbandits.report.sections import LineChart
 
 
 def picture(text: str) -> Path:
@@ -28,3 +37,35 @@ def add_table_options(parser: argparse.ArgumentParser) -> None:
     add("--sheet", help="the sheet of a workbook")
     add("--day-first", action="store_const", const=True, help="01/02 is 1 February")
     add("--month-first", action="store_const", const=False, dest="day_first", help="2 January")
+
+
+def add_output_options(add: Any, stem: str | None = None) -> None:
+    """With a `stem`, both files are written by default."""
+    for flag, kind, suffix, what in (
+        ("--plot", picture, ".png", "a .png, .svg or .pdf to write"),
+        ("--report", web_page, ".html", "an .html page to write"),
+    ):
+        default = stem and stem + suffix
+        hint = f" (default: {default})" if default else ""
+        add(flag, type=kind, default=default, metavar="FILE", help=what + hint)
+    add("--json", action="store_true", help="print JSON instead of a table")
+
+
+def deliver(
+    options: argparse.Namespace,
+    found: dict[str, Any],
+    text: Callable[[dict[str, Any]], str],
+    chart: Callable[[], "LineChart"],
+    page: Callable[[], "Page"],
+) -> None:
+    say(json.dumps(found, indent=2) if options.json else text(found))
+    if options.plot:
+        from graphbandits.report.figures import chart_figure, save_figure
+
+        save_figure(chart_figure(chart()), options.plot)
+        if not options.json:
+            say(f"The plot is in {options.plot}.")
+    if options.report:
+        page().save(options.report)
+        if not options.json:
+            say(f"The report is in {options.report}.")

@@ -6,9 +6,9 @@ import json
 from pathlib import Path
 from typing import Any
 
-from graphbandits.cli import influence, recommend, route
-from graphbandits.cli.options import add_table_options
-from graphbandits.cli.outputs import add_output_options, deliver
+from graphbandits import datasets
+from graphbandits.cli import network_replays
+from graphbandits.cli.options import add_output_options, add_table_options, deliver
 from graphbandits.cli.problem_options import (
     KINDS,
     add_problem_options,
@@ -17,7 +17,7 @@ from graphbandits.cli.problem_options import (
     number_or_name,
     problem_arguments,
 )
-from graphbandits.files import yaz
+from graphbandits.cli.terminal import say
 
 _INGREDIENTS = ("calamari", "fish", "shrimp", "chicken", "koefte", "lamb", "steak")
 
@@ -44,9 +44,7 @@ def add_commands(commands: Any) -> None:
         add_table_options(parser)
         _add_run_options(parser, stem=None)
         parser.set_defaults(run=_run_replay, problem=name)
-    recommend.add_command(problems)
-    influence.add_command(problems)
-    route.add_command(problems)
+    network_replays.add_commands(problems)
 
 
 def _add_demo(commands: Any) -> None:
@@ -63,7 +61,7 @@ def _add_demo(commands: Any) -> None:
     add("--salvage", type=float, default=0.0, help="for each unit left over (default: 0)")
     add("--levels", type=amounts, default=list(range(101)), help="default: 0:100")
     _add_run_options(demo, stem="graphbandits-demo")
-    demo.set_defaults(run=_run_demo, problem="stock", file=yaz.DEMAND)
+    demo.set_defaults(run=_run_demo, problem="stock", file=datasets.DEMAND)
 
 
 def _add_log_options(parser: argparse.ArgumentParser, name: str) -> None:
@@ -109,20 +107,22 @@ def _add_run_options(parser: argparse.ArgumentParser, stem: str | None) -> None:
 
 
 def _run_demo(options: argparse.Namespace) -> None:
-    credit = f"Daily demand at the YAZ restaurant, Stuttgart ({yaz.CREDIT})."
+    credit = f"Daily demand at the YAZ restaurant, Stuttgart ({datasets.CREDIT})."
     if not options.json:
-        print(credit, flush=True)
+        say(credit)
     _run_replay(options, f"{credit} The price and cost are made up.")
 
 
 def _run_replay(options: argparse.Namespace, credit: str = "") -> None:
+    from graphbandits.replay.findings import limits_alone, replay
+    from graphbandits.replay.page import page_of, running_gains
+    from graphbandits.replay.request import ReplayRequest
     from graphbandits.report.replay import limits_text, replay_text
-    from graphbandits.simulate.replay.findings import limits_alone, replay
-    from graphbandits.simulate.replay.playback import page_of, running_gains
-    from graphbandits.simulate.replay.request import Request
 
-    given = {name: getattr(options, name) for name in Request._fields if hasattr(options, name)}
-    request = Request(arguments=problem_arguments(options, options.problem), **given)
+    given = {
+        name: getattr(options, name) for name in ReplayRequest._fields if hasattr(options, name)
+    }
+    request = ReplayRequest(arguments=problem_arguments(options, options.problem), **given)
     if options.problem == "timeout" and options.penalty is None:
         for name in ("learners", "past", "fixed", "plot", "report"):
             if getattr(options, name) is not None:
@@ -130,7 +130,7 @@ def _run_replay(options: argparse.Namespace, credit: str = "") -> None:
                     f"--{name} needs --penalty, since no choice has a payoff without it"
                 )
         found = limits_alone(request)
-        print(json.dumps(found, indent=2) if options.json else limits_text(found))
+        say(json.dumps(found, indent=2) if options.json else limits_text(found))
         return
     replayed = replay(request)
     gains = functools.cache(lambda: running_gains(replayed))

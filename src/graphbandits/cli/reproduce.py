@@ -3,13 +3,13 @@
 import argparse
 import difflib
 import json
-import sys
 import time
 from pathlib import Path
 from typing import Any
 
 from graphbandits.cli.graph import FLAGS, add_format_options
-from graphbandits.core.unclear import UnclearError
+from graphbandits.cli.terminal import remark, say
+from graphbandits.core.validation import UnclearError
 from graphbandits.reproductions.catalogue import CATALOGUE, reproduce
 
 _FLAGS = {**FLAGS, "directed": "--undirected, or --directed (`a b` means only that a reaches b)"}
@@ -71,7 +71,7 @@ def _run(options: argparse.Namespace) -> None:
     if not options.names:
         titles = {name: entry.title for name, entry in CATALOGUE.items()}
         lines = "\n".join(f"{name:22}{title}" for name, title in titles.items())
-        print(json.dumps(titles, indent=2) if options.json else lines)
+        say(json.dumps(titles, indent=2) if options.json else lines)
         return
     names = list(CATALOGUE if "all" in options.names else dict.fromkeys(options.names))
     for file in ("network", "ratings"):
@@ -81,14 +81,14 @@ def _run(options: argparse.Namespace) -> None:
     if not folder.is_dir():
         raise ValueError(f"there is no folder {folder}")
 
-    from graphbandits.report.curves import save_figure
+    from graphbandits.report.figures import save_figure
     from graphbandits.reproductions import words
-    from graphbandits.reproductions.figures import figure_of
     from graphbandits.reproductions.gallery import write_gallery
+    from graphbandits.reproductions.words import figure_of
 
     job, findings, reports = _job(options, names), {}, []
     for place, name in enumerate(names, 1):
-        print(f"Running {name} ({place} of {len(names)})", file=sys.stderr, flush=True)
+        remark(f"Running {name} ({place} of {len(names)})")
         began = time.process_time()
         findings[name] = finding = reproduce(name, job)
         seconds, figure = time.process_time() - began, None
@@ -100,25 +100,25 @@ def _run(options: argparse.Namespace) -> None:
         if not options.json:
             drawn = f" The figure is in {figure}." * bool(figure)
             text = words.as_text(name, finding, job.quick)
-            print(f"{text}\n\nIt took {seconds:.0f} s of CPU.{drawn}\n", flush=True)
+            say(f"{text}\n\nIt took {seconds:.0f} s of CPU.{drawn}\n")
     if options.gallery:
         write_gallery(options.gallery, findings, job)
-        print(f"The page is in {options.gallery}.", file=sys.stderr)
+        remark(f"The page is in {options.gallery}.")
     if options.json:
-        print(json.dumps(reports, indent=2))
+        say(json.dumps(reports, indent=2))
     elif len(names) > 1:
-        print("\n".join(f"{name:22}{finding.verdict}" for name, finding in findings.items()))
+        say("\n".join(f"{name:22}{finding.verdict}" for name, finding in findings.items()))
 
 
 def _job(options: argparse.Namespace, names: list[str]) -> Any:
     from graphbandits.files.ratings import read_ratings
-    from graphbandits.graphs.networks import ANY_WEIGHTS
+    from graphbandits.graphs.graph import ANY_WEIGHTS
     from graphbandits.graphs.reading import read_graph
-    from graphbandits.reproductions.job import Job
+    from graphbandits.replay.networks import model_ratings
+    from graphbandits.reproductions.job import ReproductionJob
     from graphbandits.reproductions.networks import require_similarity
-    from graphbandits.simulate.recommend import model_ratings
 
-    job = Job(options.quick, options.seed, options.workers)
+    job = ReproductionJob(options.quick, options.seed, options.workers)
     is_similarity = any("ratings" in CATALOGUE[name].files for name in names)
     if options.network:
         keys = ("directed", "format", "header", "columns", "exact_labels")
@@ -133,7 +133,7 @@ def _job(options: argparse.Namespace, names: list[str]) -> Any:
         columns = (options.user, options.item, options.rating)
         log = read_ratings(options.ratings, *columns, options.decimal, options.sheet)
         modelled = model_ratings(log, seed=job.seed)
-        print("\n".join(modelled.remarks), file=sys.stderr)
+        remark("\n".join(modelled.remarks))
         job = job.on(modelled.similarity, modelled.ratings)
     if job.network is not None and is_similarity:
         require_similarity(job.network)

@@ -10,9 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from graphbandits.cli.options import picture, web_page
+from graphbandits.cli.terminal import remark, say
 
 if TYPE_CHECKING:
-    from graphbandits.simulate.experiment.sweep import Sweep
+    from graphbandits.experiments.sweep import Sweep
 
 
 def add_commands(commands: Any) -> None:
@@ -40,7 +41,7 @@ def add_commands(commands: Any) -> None:
 
 
 def _run(options: argparse.Namespace) -> None:
-    from graphbandits.simulate.experiment.experiment import Experiment
+    from graphbandits.experiments.experiment import Experiment
 
     with _errors_in_one_line(), redirect_stdout(sys.stderr):  # A user's code may print.
         experiment = Experiment.load(options.file, options.runs)
@@ -50,21 +51,21 @@ def _run(options: argparse.Namespace) -> None:
             try:
                 sweep = experiment.run(output, workers=options.workers, cluster=options.cluster)
             except KeyboardInterrupt:
-                print("The finished runs are kept. Give the same command to resume.")
+                say("The finished runs are kept. Give the same command to resume.")
                 raise
     if options.check:
         size = {"cells": len(experiment), "runs": experiment.runs, "rounds": experiment.rounds}
-        print(json.dumps(size) if options.json else f"It is in order: {experiment}.")
+        say(json.dumps(size) if options.json else f"It is in order: {experiment}.")
         return
     reused = len(sweep) * experiment.runs - sweep.played
-    print(f"Played {sweep.played:,} runs and reused {reused:,}. Results: {output}", file=sys.stderr)
+    remark(f"Played {sweep.played:,} runs and reused {reused:,}. Results: {output}")
     if sweep.earlier:
-        print(f"The earlier results differ, and are now in {sweep.earlier}", file=sys.stderr)
+        remark(f"The earlier results differ, and are now in {sweep.earlier}")
     if options.report:
         sweep.report(options.report, options.x, options.log)
     if options.plot:
         sweep.save_plot(options.plot, options.x, options.log)
-    print(_as_json(sweep, output, options.x) if options.json else sweep.text(options.x))
+    say(_as_json(sweep, output, options.x) if options.json else sweep.text(options.x))
 
 
 def _as_json(sweep: "Sweep", output: Any, x: str | None) -> str:
@@ -80,7 +81,7 @@ def _as_json(sweep: "Sweep", output: Any, x: str | None) -> str:
 @contextmanager
 def _errors_in_one_line() -> Iterator[None]:
     """A failure in a user's code is given with its file and line, in place of a traceback."""
-    from graphbandits.simulate.experiment.fingerprint import is_library_file
+    from graphbandits.experiments.fingerprint import is_library_file
 
     try:
         yield

@@ -6,7 +6,7 @@ import numpy as np
 
 from graphbandits._jit.compile import checked
 from graphbandits.core.arrays import Bools, Floats, Indices, Ints, read_only
-from graphbandits.core.validate import MOST_EDGES
+from graphbandits.core.validation import MOST_EDGES
 
 
 class Edges(NamedTuple):

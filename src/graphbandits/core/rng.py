@@ -15,7 +15,7 @@ import numpy as np
 
 from graphbandits._jit.compile import kernel, large_kernel
 from graphbandits.core.arrays import Floats, Words, zeros
-from graphbandits.core.validate import whole_number
+from graphbandits.core.validation import whole_number
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
 _ARM_STEP = np.uint64(0xD1342543DE82EF95)

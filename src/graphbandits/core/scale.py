@@ -3,7 +3,7 @@
 from typing import Any, NamedTuple, TypeVar
 
 from graphbandits.core.arrays import Floats
-from graphbandits.core.validate import LARGEST_NUMBER, number
+from graphbandits.core.validation import LARGEST_NUMBER, number
 
 Loss = TypeVar("Loss", float, Floats)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from graphbandits._jit.compile import kernel
 from graphbandits.core.arrays import Floats, Ints, zeros
-from graphbandits.core.validate import MOST_ARMS, whole_number
+from graphbandits.core.validation import MOST_ARMS, whole_number
 
 _FAN = 8  # A node's children fill one cache line.
 

@@ -7,12 +7,12 @@ import numpy as np
 
 from graphbandits._jit.calls import Call
 from graphbandits.core.arrays import Floats, zeros
-from graphbandits.core.contexts import context_table
-from graphbandits.core.desk import Desk
+from graphbandits.core.buffers import RoundBuffers
+from graphbandits.core.features import context_table
 from graphbandits.core.scale import checked_range
 from graphbandits.core.sources import Remade
 from graphbandits.envs import steps
-from graphbandits.envs.steps import World
+from graphbandits.envs.steps import EnvironmentBuffers
 from graphbandits.graphs.base import FeedbackGraph
 from graphbandits.problems.base import Problem
 
@@ -86,36 +86,42 @@ class Environment(Remade, ABC):
     def start(self, rng: np.random.Generator) -> Any:
         """The losses of one run. Every learner's run of the same number gets the same `rng`."""
 
-    def steps(self, losses: Any, world: World, desk: Desk, scoring: Scoring) -> Steps:
+    def steps(
+        self, losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
+    ) -> Steps:
         """Override this where actions or feedback are of another kind, such as paths."""
         advances, reacts = hasattr(losses, "advance"), hasattr(losses, "react")
         return Steps(
-            advance=Call(steps.advance, losses, world, desk.t) if advances else None,
-            show=self._show(desk),
-            respond=Call(steps.respond, losses, world, desk),
+            advance=Call(steps.advance, losses, world, buffers.t) if advances else None,
+            show=self._show(buffers),
+            respond=Call(steps.respond, losses, world, buffers),
             censor=None,
-            score=self._score(losses, world, desk, scoring),
-            react=Call(steps.react, losses, desk) if reacts else None,
+            score=self._score(losses, world, buffers, scoring),
+            react=Call(steps.react, losses, buffers) if reacts else None,
         )
 
     def reacts(self, losses: Any) -> bool:
         """Whether losses depend on the learner's actions."""
         return hasattr(losses, "react")
 
-    def _show(self, desk: Desk) -> Call | None:
-        return None if self.contexts is None else Call(steps.show_context, self.contexts, desk)
+    def _show(self, buffers: RoundBuffers) -> Call | None:
+        return None if self.contexts is None else Call(steps.show_context, self.contexts, buffers)
 
-    def _score(self, losses: Any, world: World, desk: Desk, scoring: Scoring) -> Call | None:
+    def _score(
+        self, losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
+    ) -> Call | None:
         if scoring.on_means:
             fixed = len(world.gaps) > 0
             return (
-                None if fixed else Call(steps.score_means, losses, world, desk, scoring.with_best)
+                None
+                if fixed
+                else Call(steps.score_means, losses, world, buffers, scoring.with_best)
             )
         if not scoring.with_best:
             return None
         if scoring.against == "best_fixed":
-            return Call(steps.score_best_fixed, losses, world, desk.t, zeros(desk.arm_count))
-        return Call(steps.score_best_loss, losses, world, desk.t, desk.arm_count)
+            return Call(steps.score_best_fixed, losses, world, buffers.t, zeros(buffers.arm_count))
+        return Call(steps.score_best_loss, losses, world, buffers.t, buffers.arm_count)
 
     def _set_contexts(self, contexts: Any) -> None:
         if contexts is not None:

@@ -6,20 +6,20 @@ import numpy as np
 
 from graphbandits._jit.calls import DONE, Call
 from graphbandits.core.arrays import Floats, Ints, read_only, zeros
-from graphbandits.core.desk import Desk
+from graphbandits.core.buffers import RoundBuffers
 from graphbandits.core.rng import Rng
-from graphbandits.core.validate import listed, require_few
+from graphbandits.core.validation import listed, require_few
 from graphbandits.envs import steps
 from graphbandits.envs.base import Scoring, Steps
 from graphbandits.envs.sets import SetEnvironment
-from graphbandits.envs.steps import World
+from graphbandits.envs.steps import EnvironmentBuffers
 from graphbandits.graphs.arms import Arm
 from graphbandits.problems.route import Route
 
 CHASER = "chaser"
 
 
-class Rival(NamedTuple):
+class CongestionLosses(NamedTuple):
     routes: Floats
     """A row of 0s and 1s for each route that it may take."""
     taken: Ints
@@ -59,23 +59,25 @@ class Congestion(SetEnvironment):
         if not self._chases:
             self.mean_losses = read_only(self._routes.mean(axis=0))
 
-    def start(self, rng: np.random.Generator) -> Rival:
-        return Rival(self._routes.copy(), zeros(1, np.int64))
+    def start(self, rng: np.random.Generator) -> CongestionLosses:
+        return CongestionLosses(self._routes.copy(), zeros(1, np.int64))
 
     def reacts(self, losses: Any) -> bool:
         return self._chases
 
-    def steps(self, losses: Any, world: World, desk: Desk, scoring: Scoring) -> Steps:
-        shared = super().steps(losses, world, desk, scoring)
+    def steps(
+        self, losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
+    ) -> Steps:
+        shared = super().steps(losses, world, buffers, scoring)
         if self._chases:
-            return shared._replace(react=Call(_chase, losses.routes[0], desk))
-        return shared._replace(advance=Call(steps.advance, losses, world, desk.t))
+            return shared._replace(react=Call(_chase, losses.routes[0], buffers))
+        return shared._replace(advance=Call(steps.advance, losses, world, buffers.t))
 
 
-def _chase(route: Floats, desk: Desk) -> int:
+def _chase(route: Floats, buffers: RoundBuffers) -> int:
     for road in range(len(route)):
         route[road] = 0.0
-    for road in desk.parts[desk.slot[0]]:
+    for road in buffers.parts[buffers.slot[0]]:
         if road < 0:
             break
         route[road] = 1.0

@@ -11,18 +11,18 @@ import numpy as np
 
 from graphbandits._jit.calls import DONE, Call
 from graphbandits.core.arrays import Floats, Ints, read_only
-from graphbandits.core.desk import Desk
+from graphbandits.core.buffers import RoundBuffers
 from graphbandits.core.rng import Rng
-from graphbandits.core.validate import MOST_ROUNDS, number, whole_number
+from graphbandits.core.validation import MOST_ROUNDS, number, whole_number
 from graphbandits.envs.base import Environment, Scoring, Steps
-from graphbandits.envs.steps import World
+from graphbandits.envs.steps import EnvironmentBuffers
 from graphbandits.graphs.base import FeedbackGraph, Observability
 from graphbandits.graphs.families import full
 from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.varying import hidden
 
 
-class Planted(NamedTuple):
+class PlantedLosses(NamedTuple):
     means: Floats
     secret: int
     """The arm whose mean was moved."""
@@ -49,13 +49,13 @@ class UnobservableAdversary(Environment):
         super().__init__(_checked_graph(graph, "unobservable"))
         self._unseen = int(graph.in_degrees.argmin())
 
-    def start(self, rng: np.random.Generator) -> Planted:
+    def start(self, rng: np.random.Generator) -> PlantedLosses:
         means = np.full(len(self.graph), 0.5)
         means[self._unseen] = rng.integers(2)
-        return Planted(read_only(means), self._unseen, False)
+        return PlantedLosses(read_only(means), self._unseen, False)
 
 
-class _Needle(Environment):
+class _OneGoodArm(Environment):
     """Bernoulli losses. Of some candidates with mean 1/2, one is better by `gap`. Others lose 1."""
 
     def __init__(
@@ -67,18 +67,18 @@ class _Needle(Environment):
         self.candidates = graph.labels.at(candidates)
         """The arms that may be the best."""
 
-    def start(self, rng: np.random.Generator) -> Planted:
+    def start(self, rng: np.random.Generator) -> PlantedLosses:
         secret, shift = self._hide(rng)
         means = np.ones(len(self.graph))
         means[self._candidates] = 0.5
         means[secret] += shift
-        return Planted(read_only(means), secret, True)
+        return PlantedLosses(read_only(means), secret, True)
 
     def _hide(self, rng: np.random.Generator) -> tuple[int, float]:
         return int(rng.choice(self._candidates)), -self.gap
 
 
-class StrongAdversary(_Needle):
+class StrongAdversary(_OneGoodArm):
     """It forces regret of order √(α T) on a strongly observable graph, once T ≥ α³.
 
     The arms of a largest independent set have Bernoulli losses of mean 1/2, but for a hidden one
@@ -97,7 +97,7 @@ class StrongAdversary(_Needle):
         super().__init__(graph, horizon, candidates, gap, usual)
 
 
-class WeakAdversary(_Needle):
+class WeakAdversary(_OneGoodArm):
     """It forces regret of order T^(2/3) on a weakly observable graph, since a look costs 1/2.
 
     The candidates are m weakly observable arms, picked greedily, with no edge between them and
@@ -127,7 +127,7 @@ class WeakAdversary(_Needle):
         return super()._hide(rng)
 
 
-class HiddenGraphAdversary(_Needle):
+class HiddenGraphAdversary(_OneGoodArm):
     """Dense graphs that are never shown, whose edges depend on the losses so as to tell nothing.
 
     All k arms have Bernoulli losses of mean 1/2, but for a hidden one with 1/2 − ε. Every arm
@@ -144,27 +144,31 @@ class HiddenGraphAdversary(_Needle):
         k, horizon = whole_number("the number of arms", k, least=2), _checked_horizon(horizon)
         super().__init__(hidden(full(k)), horizon, np.arange(k), gap, math.sqrt(k / horizon) / 8)
 
-    def steps(self, losses: Any, world: World, desk: Desk, scoring: Scoring) -> Steps:
-        plain = super().steps(losses, world, desk, scoring)
-        return plain._replace(censor=Call(_cut_edges, losses, self.gap, world, desk))
+    def steps(
+        self, losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
+    ) -> Steps:
+        plain = super().steps(losses, world, buffers, scoring)
+        return plain._replace(censor=Call(_cut_edges, losses, self.gap, world, buffers))
 
     def __repr__(self) -> str:
         return f"HiddenGraphAdversary on {len(self.graph):,} arms"
 
 
-def _cut_edges(planted: Planted, gap: float, world: World, desk: Desk) -> int:
+def _cut_edges(
+    planted: PlantedLosses, gap: float, world: EnvironmentBuffers, buffers: RoundBuffers
+) -> int:
     """Take back from the desk what the complete graph showed and this round's graph does not."""
-    slot, kept = desk.slot[0], 0
-    arms, losses = desk.arms[slot], desk.losses[slot]
-    for n in range(desk.observed[slot]):
+    slot, kept = buffers.slot[0], 0
+    arms, losses = buffers.arms[slot], buffers.losses[slot]
+    for n in range(buffers.observed[slot]):
         chance = 1.0 - 2.0 * gap
         if arms[n] == planted.secret:
             chance = 1.0 if losses[n] == 1.0 else chance / (1.0 + 2.0 * gap)
-        world.rng.seek(world.noise_key[0], desk.t[0], arms[n])
-        if arms[n] == desk.played[slot] or world.rng.uniform() < chance:
+        world.rng.seek(world.noise_key[0], buffers.t[0], arms[n])
+        if arms[n] == buffers.played[slot] or world.rng.uniform() < chance:
             arms[kept], losses[kept] = arms[n], losses[n]
             kept += 1
-    desk.observed[slot] = kept
+    buffers.observed[slot] = kept
     return DONE
 
 
@@ -188,7 +192,7 @@ def _checked_graph(graph: Graph, observability: Observability) -> Graph:
 def _independent_set(graph: Graph) -> Ints:
     """No time limit is involved, so the set does not depend on the speed of the machine."""
     from graphbandits.graphs.measures.links import either_way
-    from graphbandits.graphs.measures.swapping import Swapper
+    from graphbandits.graphs.measures.searches import Swapper
     from graphbandits.graphs.tuning import MOST_ARMS_SOLVED
 
     if graph.known or len(graph) <= MOST_ARMS_SOLVED:

@@ -5,18 +5,18 @@ import numpy as np
 
 from graphbandits._jit.calls import DONE, Call
 from graphbandits.core.arrays import Floats, Ints, read_only, zeros
-from graphbandits.core.desk import Desk
+from graphbandits.core.buffers import RoundBuffers
 from graphbandits.core.rng import Rng
 from graphbandits.core.scale import scale_for
-from graphbandits.core.validate import require_few, true_or_false
+from graphbandits.core.validation import require_few, true_or_false
 from graphbandits.envs.base import Environment, Scoring, Steps
-from graphbandits.envs.steps import BEST, PAID, World
-from graphbandits.learners.hidden.planner import best_of
-from graphbandits.problems.hidden import Book, ValueProblem
+from graphbandits.envs.steps import BEST, PAID, EnvironmentBuffers
+from graphbandits.learners.censored.planner import best_of
+from graphbandits.problems.censored import CensoredProblem, CompiledProblem
 
 
 class History(NamedTuple):
-    book: Book
+    compiled: CompiledProblem
     lowest: Floats
     highest: Floats
     """Each round's hidden values lie between these."""
@@ -29,17 +29,17 @@ class History(NamedTuple):
         context, total = self.contexts[t - 1], 0.0
         for place in range(self.lowest.shape[1]):
             low, high = self.lowest[t - 1, place], self.highest[t - 1, place]
-            earned = self.book.rules.payoff(action, low, context, place)
+            earned = self.compiled.rules.payoff(action, low, context, place)
             if low < high:
                 for value in (min(max(action, low), high), high):
-                    other = self.book.rules.payoff(action, value, context, place)
+                    other = self.compiled.rules.payoff(action, value, context, place)
                     earned = max(earned, other) if best_case else min(earned, other)
             total += earned
         return total
 
     def add_payoffs(self, t: int, totals: Floats) -> None:
         """The least that each action earned. The usual case has a loop that vectorises."""
-        rules, amounts, context = self.book.rules, self.book.amounts, self.contexts[t - 1]
+        rules, amounts, context = self.compiled.rules, self.compiled.amounts, self.contexts[t - 1]
         if self.lowest[t - 1, 0] < self.highest[t - 1, 0]:
             for arm in range(len(totals)):
                 totals[arm] += self.payoff(t, amounts[arm], False)
@@ -50,7 +50,7 @@ class History(NamedTuple):
                 totals[arm] += rules.payoff(amounts[arm], value, context, place)
 
     def loss(self, t: int, arm: int, rng: Rng) -> float:
-        return -self.payoff(t, self.book.amounts[arm], False)
+        return -self.payoff(t, self.compiled.amounts[arm], False)
 
 
 class Replay(Environment):
@@ -68,12 +68,12 @@ class Replay(Environment):
         terms: A column for each term that the problem leaves open, such as a bid's `value=`.
     """
 
-    problem: ValueProblem
+    problem: CensoredProblem
     is_random = False
 
     def __init__(
         self,
-        problem: ValueProblem,
+        problem: CensoredProblem,
         values: Any,
         contexts: Any = None,
         *,
@@ -81,7 +81,7 @@ class Replay(Environment):
         show_all: bool = False,
         **terms: Any,
     ) -> None:
-        if not isinstance(problem, ValueProblem):
+        if not isinstance(problem, CensoredProblem):
             raise TypeError(
                 f"problem must be one with a hidden value, such as gb.problems.Stock(…), "
                 f"not a {type(problem).__name__}"
@@ -99,7 +99,7 @@ class Replay(Environment):
         self.contexts = table if table.size else None
         lowest, highest = problem.cut_off(lowest, _checked_flags(cut_off, rounds))
         self.history = History(
-            problem.book,
+            problem.compiled,
             read_only(lowest),
             read_only(highest),
             table,
@@ -109,19 +109,21 @@ class Replay(Environment):
     def start(self, rng: np.random.Generator) -> History:
         return self.history
 
-    def steps(self, losses: Any, world: World, desk: Desk, scoring: Scoring) -> Steps:
-        if desk.arms.size and not self.answers_every_action:
+    def steps(
+        self, losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
+    ) -> Steps:
+        if buffers.arms.size and not self.answers_every_action:
             raise ValueError(
                 "this log is cut off, so it lacks losses that a learner of losses would be shown; "
                 "use gb.Auto(), gb.KaplanMeier(), gb.GradientRule() or gb.Fixed(…)"
             )
-        score = self._score(losses, world._replace(scale=scale_for(None)), desk, scoring)
+        score = self._score(losses, world._replace(scale=scale_for(None)), buffers, scoring)
         if score and scoring.against == "best_fixed":
-            score = Call(_score_best_fixed, losses, world, desk.t, zeros(desk.arm_count))
+            score = Call(_score_best_fixed, losses, world, buffers.t, zeros(buffers.arm_count))
         return Steps(
             advance=None,
-            show=self._show(desk),
-            respond=Call(_respond, losses, world, desk),
+            show=self._show(buffers),
+            respond=Call(_respond, losses, world, buffers),
             censor=None,
             score=score,
             react=None,
@@ -143,22 +145,22 @@ def _checked_flags(cut_off: Any, rounds: int) -> Any:
     return flags.astype(np.bool_)
 
 
-def _score_best_fixed(history: History, world: World, t: Ints, totals: Floats) -> int:
+def _score_best_fixed(history: History, world: EnvironmentBuffers, t: Ints, totals: Floats) -> int:
     history.add_payoffs(t[0], totals)
     world.ledger[BEST] = -totals[best_of(totals, 0)]
     return DONE
 
 
-def _respond(history: History, world: World, desk: Desk) -> int:
-    t, book = desk.t[0], history.book
-    action = book.amounts[desk.played[desk.slot[0]]]
+def _respond(history: History, world: EnvironmentBuffers, buffers: RoundBuffers) -> int:
+    t, compiled = buffers.t[0], history.compiled
+    action = compiled.amounts[buffers.played[buffers.slot[0]]]
     earned = history.payoff(t, action, False)
     if not math.isfinite(earned):
         raise ValueError("the payoff is not a finite number")
     world.ledger[PAID] -= earned
-    book.show_bounds(action, history.lowest[t - 1], history.highest[t - 1], desk)
+    compiled.show_bounds(action, history.lowest[t - 1], history.highest[t - 1], buffers)
     for place in range(history.lowest.shape[1] * (t <= history.shown)):
-        desk.bounds[desk.slot[0], 2 * place] = history.lowest[t - 1, place]
-        desk.bounds[desk.slot[0], 2 * place + 1] = history.highest[t - 1, place]
-    book.show_losses(history.lowest[t - 1], world.side_observations, desk)
+        buffers.bounds[buffers.slot[0], 2 * place] = history.lowest[t - 1, place]
+        buffers.bounds[buffers.slot[0], 2 * place + 1] = history.highest[t - 1, place]
+    compiled.show_losses(history.lowest[t - 1], world.side_observations, buffers)
     return DONE

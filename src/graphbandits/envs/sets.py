@@ -1,18 +1,22 @@
-"""Environments where an action is a set of arms."""
+"""Environments where an action is a set of arms, such as a route."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from graphbandits._jit.calls import DONE, Call
 from graphbandits.core.arrays import Floats, Indices, Ints, read_only, zeros
-from graphbandits.core.desk import Desk
-from graphbandits.core.rng import Rng
-from graphbandits.core.validate import listed, number, number_array, one_of, require_few
+from graphbandits.core.buffers import RoundBuffers
+from graphbandits.core.rng import Rng, settled_seed
+from graphbandits.core.validation import listed, number, number_array, one_of, require_few
 from graphbandits.envs.base import Environment, Scoring, Steps
-from graphbandits.envs.steps import BEST, EXPECTED, PAID, World
+from graphbandits.envs.steps import BEST, EXPECTED, PAID, EnvironmentBuffers
+from graphbandits.graphs.arms import Arm
 from graphbandits.graphs.routes.oracle import CYCLIC, Oracle
+from graphbandits.graphs.routes.roads import RoadNetwork, as_road_network, true_times
+from graphbandits.problems.route import Route
 from graphbandits.problems.sets import SetProblem
 
 _UNIFORM, _BERNOULLI, _JAMS = range(3)
@@ -49,22 +53,24 @@ class SetEnvironment(Environment):
         parts = self.problem.cheapest(self.mean_losses)
         return self.problem.action(int(parts[0]), parts)
 
-    def steps(self, losses: Any, world: World, desk: Desk, scoring: Scoring) -> Steps:
+    def steps(
+        self, losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
+    ) -> Steps:
         problem, arms = self.problem, len(self.problem.usual)
         means, least, score = read_only(np.zeros(0)), 0.0, None
         if scoring.on_means and self.mean_losses is not None:
             means = self.mean_losses
             least = float(means[problem.cheapest(means)].sum())
         elif scoring.with_best:
-            totals = Totals(
+            totals = SetTotals(
                 zeros(arms), zeros(self.parts, np.int32), scoring.against == "best_fixed"
             )
-            score = Call(_score, problem.new_oracle(), losses, world, desk, totals)
-        till = Till(problem.rules(), means, least, zeros(arms, np.int64), problem.only_total)
-        return Steps(None, None, Call(_respond, losses, world, desk, till), None, score, None)
+            score = Call(_score, problem.new_oracle(), losses, world, buffers, totals)
+        till = SetScorer(problem.rules(), means, least, zeros(arms, np.int64), problem.only_total)
+        return Steps(None, None, Call(_respond, losses, world, buffers, till), None, score, None)
 
 
-class Till(NamedTuple):
+class SetScorer(NamedTuple):
     rules: Oracle
     means: Floats
     """Empty unless regret is measured on them."""
@@ -74,39 +80,41 @@ class Till(NamedTuple):
     only_total: bool
 
 
-class Totals(NamedTuple):
+class SetTotals(NamedTuple):
     losses: Floats
     best: Indices
     are_kept: bool
 
 
-def _respond(losses: Any, world: World, desk: Desk, till: Till) -> int:
-    t, slot, edges = desk.t[0], desk.slot[0], world.edges
-    size = till.rules.size_of(desk.parts[slot], t)
+def _respond(losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers, till: SetScorer) -> int:
+    t, slot, edges = buffers.t[0], buffers.slot[0], world.edges
+    size = till.rules.size_of(buffers.parts[slot], t)
     if not size:
         raise ValueError("turn.parts must hold an allowed set of arms, and then −1 if it has room")
     total, gap, count = 0.0, -till.least, 0
-    for part in desk.parts[slot][:size]:
+    for part in buffers.parts[slot][:size]:
         total += world.loss(losses, t, part)
         gap += till.means[part] if len(till.means) else 0.0
         for place in range(edges.out_start[part], edges.out_stop[part]):
             arm = edges.targets[place]
             if not till.only_total and till.shown[arm] != t:
-                till.shown[arm], desk.arms[slot, count] = t, arm
-                desk.losses[slot, count] = world.scale.apply(world.loss(losses, t, arm))
+                till.shown[arm], buffers.arms[slot, count] = t, arm
+                buffers.losses[slot, count] = world.scale.apply(world.loss(losses, t, arm))
                 count += 1
     if till.only_total:
-        desk.arms[slot, 0], desk.losses[slot, 0] = len(till.shown), world.scale.apply(total)
-    desk.observed[slot] = max(count, 1)
+        buffers.arms[slot, 0], buffers.losses[slot, 0] = len(till.shown), world.scale.apply(total)
+    buffers.observed[slot] = max(count, 1)
     world.ledger[PAID] += total
     world.ledger[EXPECTED] += max(gap, 0.0)
     return DONE
 
 
-def _score(oracle: Oracle, losses: Any, world: World, desk: Desk, totals: Totals) -> int:
+def _score(
+    oracle: Oracle, losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers, totals: SetTotals
+) -> int:
     sums = totals.losses
     for arm in range(len(sums)):
-        sums[arm] = totals.are_kept * sums[arm] + world.loss(losses, desk.t[0], arm)
+        sums[arm] = totals.are_kept * sums[arm] + world.loss(losses, buffers.t[0], arm)
     best = 0.0 if totals.are_kept else world.ledger[BEST]
     for arm in totals.best[: oracle.cheapest(sums, totals.best)]:
         best += sums[arm]
@@ -114,7 +122,7 @@ def _score(oracle: Oracle, losses: Any, world: World, desk: Desk, totals: Totals
     return DONE
 
 
-class Draws(NamedTuple):
+class SetLosses(NamedTuple):
     table: Floats
     """A row for each round, or one for them all."""
     law: int
@@ -153,10 +161,10 @@ class Sets(SetEnvironment):
         noise = (0.0 if has_rounds else 0.5) if noise is None else noise
         if isinstance(noise, str):
             one_of("noise", noise, ("bernoulli", "jams"))
-            self._draws = Draws(table, _JAMS if noise == "jams" else _BERNOULLI, 0.0)
+            self._draws = SetLosses(table, _JAMS if noise == "jams" else _BERNOULLI, 0.0)
             highest = table.max(axis=0) * _CLEAR_ROAD * _JAM_FACTOR
         else:
-            self._draws = Draws(table, _UNIFORM, number("noise", noise, 0, 1))
+            self._draws = SetLosses(table, _UNIFORM, number("noise", noise, 0, 1))
             highest = table.max(axis=0) * (1 + noise)
         if noise == "bernoulli":
             number("with Bernoulli noise, the largest mean", table.max(), 0, 1)
@@ -165,7 +173,7 @@ class Sets(SetEnvironment):
         self.length, self.mean_losses = (len(table), None) if has_rounds else (None, table[0])
         self.is_random = noise != 0
 
-    def start(self, rng: np.random.Generator) -> Draws:
+    def start(self, rng: np.random.Generator) -> SetLosses:
         return self._draws
 
 
@@ -183,3 +191,55 @@ def _table_of(problem: SetProblem, losses: Any) -> tuple[Floats, bool]:
     if table.shape[-1] != len(arms):
         raise ValueError(f"there are losses for {table.shape[-1]:,} arms, not for {len(arms):,}")
     return table.reshape(-1, len(arms)), has_rounds
+
+
+_MOST_DELAY = 3.0
+
+
+class Routing(Sets):
+    """Trips from `source` to `sink`. Learners know the map's times, and not the true ones.
+
+    Every learner has the same routes, and regret is against the best of those. For `feedback`,
+    `paths` and `avoid`, see `gb.problems.Route`. For `noise`, see `Sets`.
+
+    Args:
+        network: Anything that `gb.graphs.road_network` takes.
+        times: Each road's true mean, as `{road: time}`, a network or a file such as TNTP's flows.
+            Or else each road's time in every round, as `{road: times}` or a frame with a column
+            for each road. By default each mean is the map's times a number drawn from 1 to 3.
+        seed: For those numbers.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Routing(gb.graphs.street_grid(18, 18), (0, 0), (17, 17))
+    >>> env.problem.route_count
+    2333606220
+    """
+
+    problem: Route
+
+    def __init__(
+        self,
+        network: Any,
+        source: Arm,
+        sink: Arm,
+        times: Any = None,
+        *,
+        feedback: str = "roads",
+        noise: float | str | None = None,
+        paths: str = "forward",
+        avoid: Iterable[Arm] = (),
+        seed: int | None = 0,
+    ) -> None:
+        problem = Route(network, source, sink, feedback, paths=paths, avoid=avoid)
+        if times is None:
+            times = delayed_times(problem.network, seed)
+        elif isinstance(times, str | os.PathLike | RoadNetwork) or hasattr(times, "is_directed"):
+            times = true_times(as_road_network(times), "times")
+        elif not hasattr(times, "keys"):
+            raise TypeError("times must name its roads, as {(from, to): time} does")
+        super().__init__(problem, times, noise)
+
+
+def delayed_times(network: RoadNetwork, seed: int | None) -> dict[Any, float]:
+    factors = np.random.default_rng(settled_seed(seed)).uniform(1, _MOST_DELAY, len(network.times))
+    return {road: time * by for (road, time), by in zip(network.times.items(), factors.tolist())}

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from graphbandits._jit.calls import DONE
 from graphbandits.core.arrays import Floats, Ints
-from graphbandits.core.desk import BAD_ARM, Desk
+from graphbandits.core.buffers import BAD_ARM, RoundBuffers
 from graphbandits.core.edges import Edges
 from graphbandits.core.rng import Rng
 from graphbandits.core.scale import Scale
@@ -20,7 +20,7 @@ PAID, EXPECTED, BEST = range(LEDGER_SIZE)
 """Places in the ledger: the learner's losses, the means of the arms it played, and the rival's."""
 
 
-class World(NamedTuple):
+class EnvironmentBuffers(NamedTuple):
     """What the environment's side of one run needs, apart from the losses themselves."""
 
     edges: Edges
@@ -56,32 +56,32 @@ class World(NamedTuple):
         return loss + self.scale.factor * self.rng.normal() / math.sqrt(weight)
 
 
-def advance(losses: Any, world: World, t: Ints) -> int:
+def advance(losses: Any, world: EnvironmentBuffers, t: Ints) -> int:
     world.rng.seek(world.loss_key[0], t[0], -1)
     losses.advance(t[0], world.rng)
     return DONE
 
 
-def show_context(contexts: Floats, desk: Desk) -> int:
+def show_context(contexts: Floats, buffers: RoundBuffers) -> int:
     for feature in range(contexts.shape[1]):
-        desk.context[desk.slot[0], feature] = contexts[desk.t[0] - 1, feature]
+        buffers.context[buffers.slot[0], feature] = contexts[buffers.t[0] - 1, feature]
     return DONE
 
 
-def respond(losses: Any, world: World, desk: Desk) -> int:
+def respond(losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers) -> int:
     """Charge the played arm's loss, and put on the desk what it reveals."""
-    t, slot, edges = desk.t[0], desk.slot[0], world.edges
-    played = desk.played[slot]
+    t, slot, edges = buffers.t[0], buffers.slot[0], world.edges
+    played = buffers.played[slot]
     own_loss = world.loss(losses, t, played)
     if world.refuses(played, own_loss):
         return BAD_LOSS
     world.ledger[PAID] += own_loss
     if len(world.gaps):
         world.ledger[EXPECTED] += world.gaps[played]
-    arms, observed = desk.arms[slot], desk.losses[slot]
+    arms, observed = buffers.arms[slot], buffers.losses[slot]
     if world.weight_code == _EXACT and not world.side_observations:
         arms[0], observed[0] = played, world.scale.apply(own_loss)
-        desk.observed[slot] = edges.loops[played]
+        buffers.observed[slot] = edges.loops[played]
         return DONE
     count = 0
     for place in range(edges.out_start[played], edges.out_stop[played]):
@@ -94,14 +94,14 @@ def respond(losses: Any, world: World, desk: Desk) -> int:
             loss = world.through_edge(loss, edges.target_weights[place], t, arm)
             if math.isnan(loss) or not (world.side_observations or arm == played):
                 continue
-            desk.weights[slot, count] = edges.target_weights[place]
+            buffers.weights[slot, count] = edges.target_weights[place]
         arms[count], observed[count] = arm, loss
         count += 1
-    desk.observed[slot] = count
+    buffers.observed[slot] = count
     return DONE
 
 
-def score_best_fixed(losses: Any, world: World, t: Ints, totals: Floats) -> int:
+def score_best_fixed(losses: Any, world: EnvironmentBuffers, t: Ints, totals: Floats) -> int:
     best = math.inf
     for arm in range(len(totals)):
         loss = world.loss(losses, t[0], arm)
@@ -113,7 +113,7 @@ def score_best_fixed(losses: Any, world: World, t: Ints, totals: Floats) -> int:
     return DONE
 
 
-def score_best_loss(losses: Any, world: World, t: Ints, arms: int) -> int:
+def score_best_loss(losses: Any, world: EnvironmentBuffers, t: Ints, arms: int) -> int:
     best = math.inf
     for arm in range(arms):
         loss = world.loss(losses, t[0], arm)
@@ -124,17 +124,19 @@ def score_best_loss(losses: Any, world: World, t: Ints, arms: int) -> int:
     return DONE
 
 
-def score_means(losses: Any, world: World, desk: Desk, with_best: bool) -> int:
-    t = desk.t[0]
-    world.ledger[EXPECTED] += losses.mean(t, desk.played[desk.slot[0]])
+def score_means(
+    losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers, with_best: bool
+) -> int:
+    t = buffers.t[0]
+    world.ledger[EXPECTED] += losses.mean(t, buffers.played[buffers.slot[0]])
     if with_best:
         best = math.inf
-        for arm in range(desk.arm_count):
+        for arm in range(buffers.arm_count):
             best = min(best, losses.mean(t, arm))
         world.ledger[BEST] += best
     return DONE
 
 
-def react(losses: Any, desk: Desk) -> int:
-    losses.react(desk.t[0], desk.played[desk.slot[0]])
+def react(losses: Any, buffers: RoundBuffers) -> int:
+    losses.react(buffers.t[0], buffers.played[buffers.slot[0]])
     return DONE

@@ -10,7 +10,7 @@ THOUSANDS = {".": "," + _SPACERS, ",": "." + _SPACERS}
 """The marks that may group digits, for each decimal mark."""
 
 
-class Cell(NamedTuple):
+class NumberCell(NamedTuple):
     line: int
     text: str
 
@@ -36,12 +36,12 @@ def is_number(text: str) -> bool:
     return any(pattern.fullmatch(text) for pattern in _COMPILED.values())
 
 
-def quoted_cell(cell: Cell, column: str) -> str:
+def quoted_cell(cell: NumberCell, column: str) -> str:
     holds = f"has {cell.text[:40]!r}" if cell.text else "is empty"
     return f"line {cell.line} {holds} in column {column!r}"
 
 
-def parse_numbers(cells: Sequence[Cell], column: str, decimal: str) -> list[float]:
+def parse_numbers(cells: Sequence[NumberCell], column: str, decimal: str) -> list[float]:
     """Every cell as a number, or an error that names the first line at fault."""
     values = [read_number(cell.text, decimal) for cell in cells]
     if unread := [cell for cell, value in zip(cells, values) if value is None]:

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from graphbandits.core.arrays import Floats, Ints
-from graphbandits.files.atomic import replacing
+from graphbandits.files.text import replacing
 
 FORMAT = 1
 _KEY = b"graphbandits"

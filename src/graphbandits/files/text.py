@@ -1,18 +1,20 @@
-"""A user's file as text, and its errors under its name."""
+"""A user's file as text, with errors under its name, and files that are replaced whole."""
 
 import csv
 import gzip
 import os
 import unicodedata
+import uuid
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
+from typing import BinaryIO
 
 import charset_normalizer
 
-from graphbandits.core.unclear import UnclearError
+from graphbandits.core.validation import UnclearError
 
 MOST_BYTES = 2**30
 _BLOCK = 2**24
@@ -69,3 +71,24 @@ def folded(name: str) -> str:
 
 def line_at(text: str, place: int) -> int:
     return text.count("\n", 0, place) + 1
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """A file that takes the place of `path` only once it is written whole."""
+    target = Path(path).resolve()
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"cannot write {path}: there is no folder {target.parent}")
+    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        with draft.open("xb") as file:
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from None
+    finally:
+        draft.unlink(missing_ok=True)

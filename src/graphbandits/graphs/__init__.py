@@ -4,8 +4,10 @@ from graphbandits.graphs.base import FeedbackGraph
 from graphbandits.graphs.families import (
     apple_tasting,
     bandit,
+    barabasi_albert,
     broken_clique,
     cliques,
+    erdos_renyi,
     full,
     grid,
     loopless_clique,
@@ -14,7 +16,6 @@ from graphbandits.graphs.families import (
 )
 from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.networks import detectable_dimension, effective_dimension
-from graphbandits.graphs.random_families import barabasi_albert, erdos_renyi
 from graphbandits.graphs.routes.roads import RoadNetwork, road_network, street_grid
 from graphbandits.graphs.similarity import similarity_from_features, similarity_from_ratings
 from graphbandits.graphs.varying import changing, changing_erdos_renyi, hidden, supplied

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from graphbandits.core.validate import MOST_ARMS, listed, whole_number
+from graphbandits.core.validation import MOST_ARMS, listed, whole_number
 
 Arm = Any
 """A label: any hashable value."""
@@ -20,49 +20,56 @@ class Labels:
     def __init__(self, arms: int | Iterable[Arm], what: str = "arms") -> None:
         if isinstance(arms, str | bytes | set | frozenset):
             raise TypeError(f"{what} must be a count or a list of labels in order, not {arms!r}")
-        self._labels: range | tuple[Arm, ...]
+        self.sequence: range | tuple[Arm, ...]
         if not isinstance(arms, Iterable):
-            self._labels = range(whole_number(f"the number of {what}", arms, most=MOST_ARMS))
+            self.sequence = range(whole_number(f"the number of {what}", arms, most=MOST_ARMS))
         elif isinstance(arms, range):
-            self._labels = arms
+            self.sequence = arms
         else:
-            self._labels = _checked(tuple(arms), what)
-        if not self._labels:
+            self.sequence = _checked(tuple(arms), what)
+        if not self.sequence:
             raise ValueError(f"there are no {what}")
-        if self._labels[MOST_ARMS:]:
+        if self.sequence[MOST_ARMS:]:
             raise ValueError(f"there are more {what} than the limit of {MOST_ARMS:,}")
 
     def __len__(self) -> int:
-        return len(self._labels)
+        return len(self.sequence)
 
     def __getitem__(self, position: int) -> Arm:
-        return self._labels[position]
+        return self.sequence[position]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Labels) and (
-            self._labels == other._labels or self.all == other.all
+            self.sequence == other.sequence or self.all == other.all
         )
 
     @cached_property
     def all(self) -> tuple[Arm, ...]:
-        return tuple(self._labels)
+        return tuple(self.sequence)
 
     @cached_property
     def _positions(self) -> dict[Arm, int]:
-        return {arm: position for position, arm in enumerate(self._labels)}
+        return {arm: position for position, arm in enumerate(self.sequence)}
 
     def position(self, arm: Arm) -> int:
         try:
-            if isinstance(self._labels, range) and isinstance(arm, int):
-                return self._labels.index(arm)
+            if isinstance(self.sequence, range) and isinstance(arm, int):
+                return self.sequence.index(arm)
             return self._positions[arm]
         except (KeyError, TypeError, ValueError):
-            raise ValueError(f"unknown arm {arm!r}; the arms are {listed(self._labels)}") from None
+            raise ValueError(f"unknown arm {arm!r}; the arms are {listed(self.sequence)}") from None
+
+    def has(self, arm: Arm) -> bool:
+        try:
+            self.position(arm)
+        except ValueError:
+            return False
+        return True
 
     def at(self, positions: NDArray[np.integer[Any]]) -> tuple[Arm, ...]:
-        if isinstance(self._labels, range) and self._labels == range(len(self._labels)):
+        if isinstance(self.sequence, range) and self.sequence == range(len(self.sequence)):
             return tuple(positions.tolist())
-        return tuple(map(self._labels.__getitem__, positions.tolist()))
+        return tuple(map(self.sequence.__getitem__, positions.tolist()))
 
 
 def plain(arm: Arm) -> Arm:

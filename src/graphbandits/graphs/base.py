@@ -1,12 +1,16 @@
-"""What every feedback graph can say about itself, fixed or changing."""
+"""What every feedback graph can say about itself, and users' arrays with a value for each arm."""
 
 from abc import ABC, abstractmethod
-from typing import Literal, NamedTuple
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
 
 from graphbandits._jit.calls import Call
-from graphbandits.core.arrays import Ints
+from graphbandits.core.arrays import Floats, Ints
 from graphbandits.core.edges import Edges
 from graphbandits.core.sources import Remade
+from graphbandits.core.validation import number_array
 from graphbandits.graphs.arms import Arm, Labels
 
 Observability = Literal["strong", "weak", "unobservable"]
@@ -14,11 +18,11 @@ Shown = Literal["before", "after", "never"]
 Weights = Literal["signal", "probability", "precision"]
 
 
-class Dealer(NamedTuple):
+class GraphSampler(NamedTuple):
     """A graph during one run."""
 
     edges: Edges
-    deal: Call | None = None
+    sample_graph: Call | None = None
     """Rewrites `edges` for the round in hand. The result depends on the key and the round alone."""
 
 
@@ -59,5 +63,33 @@ class FeedbackGraph(Remade, ABC):
         return len(self)
 
     @abstractmethod
-    def dealer(self, key: Ints, t: Ints) -> Dealer:
+    def sampler(self, key: Ints, t: Ints) -> GraphSampler:
         """The graph for one simulated run, whose stream is `key[0]` and whose round is `t[0]`."""
+
+
+def per_arm(
+    graph: FeedbackGraph, name: str, values: Any, dimensions: int, *limits: float
+) -> Floats:
+    """An array whose last axis follows the graph's arms. A dict, series or frame goes by label."""
+    is_mapping = isinstance(values, Mapping)
+    given = np.transpose(list(values.values())) if is_mapping else values
+    array = number_array(name, given, dimensions, *limits)
+    if array.shape[-1] != len(graph):
+        what = "values" if dimensions == 1 else "columns"
+        raise ValueError(
+            f"{name} has {array.shape[-1]} {what}, but the graph has {len(graph)} arms"
+        )
+    if not hasattr(values, "keys"):
+        return array
+    labels = Labels(list(values.keys())).all
+    one_side_is_unlabelled = tuple(range(len(graph))) in (labels, graph.arms)
+    shuffled = all(isinstance(label, int) for label in labels) and list(labels) != sorted(labels)
+    if (
+        one_side_is_unlabelled
+        and not is_mapping
+        and not shuffled
+        and set(labels) != set(graph.arms)
+    ):
+        return array
+    order = np.argsort([graph.labels.position(label) for label in labels])
+    return number_array(name, array[..., order], dimensions)

@@ -10,10 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from graphbandits.core.arrays import Floats
-from graphbandits.core.validate import require_axes
-from graphbandits.graphs.graph import Graph
+from graphbandits.core.text import printable
+from graphbandits.core.validation import require_axes
+from graphbandits.graphs.base import FeedbackGraph, per_arm
 from graphbandits.graphs.measures.measure import Measure
-from graphbandits.graphs.per_arm import per_arm
 
 MOST_ARMS_DRAWN = 300
 _MOST_ARROWS = 1500
@@ -26,7 +26,7 @@ _RINGS = (
 )
 
 
-def require_drawable(graph: Graph) -> None:
+def require_drawable(graph: FeedbackGraph) -> None:
     if len(graph) > MOST_ARMS_DRAWN:
         raise ValueError(
             f"{len(graph):,} arms are too many to draw; the limit is {MOST_ARMS_DRAWN}"
@@ -38,22 +38,20 @@ def standard_marks(alpha: Measure, delta: Measure) -> dict[str, Measure]:
     return marks | ({f"Reveal the weak arms (δ = {delta})": delta} if delta.upper else {})
 
 
-def draw_graph(graph: Graph, marked: Any, values: Any, ax: Axes | None) -> Axes:
-    require_drawable(graph)
-    if marked is None and values is None:
-        marked = standard_marks(graph.independence_number(2), graph.weak_domination_number(2))
+def draw_graph(
+    graph: FeedbackGraph, matrix: Floats, marked: Any, values: Any, ax: Axes | None
+) -> Axes:
     if isinstance(marked, Measure) and values is None and (shades := _shades(graph, marked)):
         marked, values = None, shades
     if not isinstance(marked, Mapping):
         marked = {} if marked is None else {"": marked}
-    rings = {str(name): _positions(graph, arms) for name, arms in marked.items()}
+    rings = {printable(str(name)): _positions(graph, arms) for name, arms in marked.items()}
     colours = None if values is None else per_arm(graph, "values", values, 1)
     require_axes(ax)
     if ax is None:
         from matplotlib import pyplot
 
         ax = pyplot.subplots(layout="constrained")[1]
-    matrix = graph.to_matrix().toarray()
     points, area = layout(matrix), min(600, 9000 / len(graph))
     _draw_edges(matrix, points, area, ax)
     fill: dict[str, Any] = {"c": "white"} if colours is None else {"c": colours, "cmap": "YlOrBr"}
@@ -66,7 +64,7 @@ def draw_graph(graph: Graph, marked: Any, values: Any, ax: Axes | None) -> Axes:
             ax.text(
                 x,
                 y,
-                str(arm)[:30],
+                printable(str(arm))[:30],
                 ha="center",
                 va="center",
                 size=8,
@@ -80,7 +78,7 @@ def draw_graph(graph: Graph, marked: Any, values: Any, ax: Axes | None) -> Axes:
     return ax
 
 
-def _shades(graph: Graph, measure: Measure) -> dict[Any, float] | None:
+def _shades(graph: FeedbackGraph, measure: Measure) -> dict[Any, float] | None:
     """The witnesses that are not sets of arms: masses on arms, and cliques."""
     witness = measure.witness
     if isinstance(witness, dict):
@@ -90,7 +88,7 @@ def _shades(graph: Graph, measure: Measure) -> dict[Any, float] | None:
     return None
 
 
-def _positions(graph: Graph, arms: Any) -> list[int]:
+def _positions(graph: FeedbackGraph, arms: Any) -> list[int]:
     if isinstance(arms, str):
         raise TypeError(f"marked must list arms, such as [{arms!r}]")
     return [

@@ -2,18 +2,25 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Final, Self
 
 import numpy as np
 
 from graphbandits.core.arrays import Bools, Ints
 from graphbandits.core.edges import Edges, frozen, places_in
-from graphbandits.core.validate import MOST_EDGES, true_or_false, whole_number
+from graphbandits.core.validation import (
+    MOST_EDGES,
+    MOST_ROUNDS,
+    number,
+    positive_number,
+    true_or_false,
+    whole_number,
+)
 from graphbandits.graphs import inputs
 from graphbandits.graphs.arms import Arm, Labels
-from graphbandits.graphs.base import Dealer, FeedbackGraph, Observability, Weights
+from graphbandits.graphs.base import FeedbackGraph, GraphSampler, Observability, Weights, per_arm
 from graphbandits.graphs.measures.clock import clock_for
-from graphbandits.graphs.measures.measure import Known, Measure, MeasureAtThreshold
+from graphbandits.graphs.measures.measure import KnownMeasures, Measure, MeasureAtThreshold
 
 if TYPE_CHECKING:
     import networkx
@@ -21,6 +28,9 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
     from graphbandits.graphs.measures.survey import Survey
+
+ANY_WEIGHTS: Final = "precision"
+"""The one kind of weight that `Graph` keeps whatever its size."""
 
 
 class Graph(FeedbackGraph):
@@ -42,7 +52,7 @@ class Graph(FeedbackGraph):
     """
 
     edges: Edges
-    known: Known | None
+    known: KnownMeasures | None
     remarks: tuple[str, ...] = ()
     """For a graph from a file, how it was read."""
 
@@ -263,15 +273,24 @@ class Graph(FeedbackGraph):
         seconds: float = 10,
     ) -> Measure:
         """`gb.graphs.effective_dimension`, with this graph as the similarity network."""
-        from graphbandits.graphs.networks import effective_dimension
+        from graphbandits.graphs.measures import dimensions
 
-        return effective_dimension(self, horizon, regularisation, definition, seconds)
+        clock = clock_for(seconds)
+        horizon = whole_number("horizon", horizon, most=MOST_ROUNDS)
+        ridge = number("regularisation", positive_number("regularisation", regularisation), 1e-100)
+        if whole_number("definition", definition) not in dimensions.DEFINITIONS:
+            raise ValueError(f"definition must be 2014 or 2020, not {definition!r}")
+        weights = inputs.symmetric_weights(self.to_matrix(), self.labels)
+        return Measure(*dimensions.effective_dimension(weights, horizon, ridge, definition, clock))
 
     def detectable_dimension(self, horizon: int, p: float = 1, scale: float = 1) -> Measure:
         """`gb.graphs.detectable_dimension`, with this graph as the influence network."""
-        from graphbandits.graphs.networks import detectable_dimension
+        from graphbandits.graphs.measures.dimensions import detectable_nodes
 
-        return detectable_dimension(self, horizon, p, scale)
+        horizon = whole_number("horizon", horizon, most=MOST_ROUNDS)
+        scale = number("scale", scale, 0)
+        nodes = detectable_nodes(influence_matrix(self, p), horizon, scale)
+        return Measure(len(nodes), len(nodes), self.labels.at(nodes))
 
     def draw(self, marked: Any = None, values: Any = None, ax: "Axes | None" = None) -> "Axes":
         """Draw a graph of up to 300 arms, into `ax` or else a new figure.
@@ -281,17 +300,20 @@ class Graph(FeedbackGraph):
                 mapping from legend entries to either. By default, the witnesses of α and δ.
             values: A number for each arm, as a list or by label, shown in colour.
         """
-        from graphbandits.graphs.drawing import draw_graph
+        from graphbandits.graphs.drawing import draw_graph, require_drawable, standard_marks
 
-        return draw_graph(self, marked, values, ax)
+        require_drawable(self)
+        if marked is None and values is None:
+            marked = standard_marks(self.independence_number(2), self.weak_domination_number(2))
+        return draw_graph(self, self.to_matrix().toarray(), marked, values, ax)
 
     def survey(self) -> "Survey":
         from graphbandits.graphs.measures.survey import Survey
 
-        return Survey(self)
+        return Survey(self.labels, self.edges, self.weights, self.known, self.weakly_observable)
 
-    def dealer(self, key: Ints, t: Ints) -> Dealer:
-        return Dealer(self.edges)
+    def sampler(self, key: Ints, t: Ints) -> GraphSampler:
+        return GraphSampler(self.edges)
 
     def __repr__(self) -> str:
         weights = f", weights={self.weights!r}" if self.weights else ""
@@ -299,3 +321,51 @@ class Graph(FeedbackGraph):
             f"Graph({len(self):,} arms, {self.edge_count:,} edges from played to revealed, "
             f"{self.edges.loops.sum():,} self-loops, {self.observability}{weights})"
         )
+
+
+def as_network(source: Any) -> Graph:
+    """A matrix or a networkx graph, with its weights as they are."""
+    if isinstance(source, Graph):
+        return source
+    if hasattr(source, "is_directed"):
+        return Graph.from_networkx(source, self_loops=False, weights=ANY_WEIGHTS)
+    return Graph(source, self_loops=False, weights=ANY_WEIGHTS)
+
+
+def in_order_of(graph: FeedbackGraph, network: Graph, name: str) -> Graph:
+    """The network with its nodes matched to a graph's arms, by label where both have labels."""
+    if len(network) != len(graph):
+        raise ValueError(f"{name} has {len(network):,} nodes, but there are {len(graph):,} arms")
+    if network.labels == graph.labels:
+        return network
+    places = per_arm(graph, name, _Places(network.arms), 1).astype(np.int64)
+    reordered = network.to_matrix()[places][:, places]
+    return Graph.assemble(graph.labels, inputs.edges_of(reordered, weighted=True), ANY_WEIGHTS)
+
+
+class _Places(list[int]):
+    """Each label's position, which `per_arm` reads as it does a series."""
+
+    def __init__(self, labels: tuple[Arm, ...]) -> None:
+        super().__init__(range(len(labels)))
+        self._labels = labels
+
+    def keys(self) -> tuple[Arm, ...]:
+        return self._labels
+
+
+def influence_matrix(graph: Graph, p: Any) -> "csr_array":
+    """Each entry times `p`, which is a number, or a matrix or network with one for each edge."""
+    from scipy.sparse import csr_array
+
+    if np.isscalar(p) and not isinstance(p, str):
+        chances = graph.to_matrix() * number("p", p, 0, 1)
+    elif p is None or isinstance(p, str):
+        raise TypeError(f"p must be a probability, or a matrix of them, not {p!r}")
+    else:
+        each = in_order_of(graph, as_network(p), "p").to_matrix()
+        chances = csr_array(graph.to_matrix().multiply(each))
+    largest = chances.data.max(initial=0)
+    number("the largest probability of influence, p × the edge's weight,", largest, 0, 1)
+    chances.eliminate_zeros()
+    return chances

@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from graphbandits.core.arrays import Floats, Ints
 from graphbandits.core.edges import Edges
-from graphbandits.core.unclear import UnclearError
-from graphbandits.core.validate import (
+from graphbandits.core.validation import (
     LARGEST_NUMBER,
     MOST_ARMS,
+    UnclearError,
     number,
     number_array,
     one_of,
@@ -98,7 +98,7 @@ def read_edges(
 
 def _in_named_order(frame: Any) -> Any:
     """Columns with names such as source and target are found by name, as in a file."""
-    from graphbandits.files.graphs.heading import column_places, names_both_ends
+    from graphbandits.files.graphs.edge_list import column_places, names_both_ends
 
     names = list(map(str, frame.columns))
     return (
@@ -236,3 +236,17 @@ def edges_of(matrix: "csr_array[Any]", weighted: bool = False) -> Edges:
         target_weights=matrix.data if weighted else np.zeros(0),
         source_weights=columns.data if weighted else np.zeros(0),
     )
+
+
+def symmetric_weights(matrix: "csr_array", labels: Labels) -> "csr_array":
+    """A similarity network's, without self-loops, which make no difference to a Laplacian."""
+    rows = np.repeat(np.arange(len(labels)), np.diff(matrix.indptr))
+    matrix.data[matrix.indices == rows] = 0
+    matrix.eliminate_zeros()
+    gaps = abs(matrix - matrix.T).tocoo()
+    if gaps.nnz and gaps.data.max() > 1e-9 * matrix.data.max():
+        one, other = (labels[int(ends[gaps.data.argmax()])] for ends in gaps.coords)
+        raise ValueError(
+            f"a similarity is the same both ways, but not between {one!r} and {other!r}"
+        )
+    return ((matrix + matrix.T) / 2).tocsr() if gaps.nnz else matrix

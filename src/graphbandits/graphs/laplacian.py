@@ -7,7 +7,7 @@ import numpy as np
 
 from graphbandits._jit.calls import DONE, Call
 from graphbandits.core.arrays import Floats, Indices, read_only, zeros
-from graphbandits.core.validate import whole_number
+from graphbandits.core.validation import whole_number
 from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.tuning import remembered
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from graphbandits.core.validate import listed
+from graphbandits.core.validation import listed
 from graphbandits.files.graphs.listing import Listing
 from graphbandits.files.text import errors_naming, folded
 from graphbandits.graphs import inputs

@@ -15,10 +15,10 @@ import numpy as np
 
 from graphbandits.core.arrays import Floats, Indices
 from graphbandits.graphs.base import FeedbackGraph
+from graphbandits.graphs.families import erdos_renyi
 from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.inputs import edges_of
 from graphbandits.graphs.measures.clock import Clock
-from graphbandits.graphs.random_families import erdos_renyi
 from graphbandits.graphs.varying import ChangingErdosRenyi, GraphSequence
 
 MOST_ARMS_SOLVED = 50
@@ -175,7 +175,7 @@ def _independence(graph: Graph) -> float:
 def greedy_independence(graph: Graph) -> int:
     """A lower bound on α, which is α itself for the standard families."""
     from graphbandits.graphs.measures.links import either_way
-    from graphbandits.graphs.measures.swapping import Swapper
+    from graphbandits.graphs.measures.searches import Swapper
 
     if graph.known:
         return len(graph.known.independent)
@@ -184,7 +184,7 @@ def greedy_independence(graph: Graph) -> int:
 
 def _cover(graph: Graph) -> int:
     """An acyclic subgraph holds at most one arm from each clique of two-way edges."""
-    from graphbandits.graphs.measures.grouping import Grouper
+    from graphbandits.graphs.measures.cliques import Grouper
     from graphbandits.graphs.measures.links import both_ways
 
     if graph.known:

@@ -11,7 +11,7 @@ from graphbandits.core.arrays import Floats, Ints, read_only
 from graphbandits.core.edges import Edges, blank_edges, frozen
 from graphbandits.core.rng import Rng, new_rng
 from graphbandits.core.sources import graph_family
-from graphbandits.core.validate import (
+from graphbandits.core.validation import (
     number,
     number_array,
     one_of,
@@ -20,9 +20,9 @@ from graphbandits.core.validate import (
     whole_number,
 )
 from graphbandits.graphs.arms import Arm, Labels
-from graphbandits.graphs.base import Dealer, FeedbackGraph, Observability, Shown, Weights
+from graphbandits.graphs.base import FeedbackGraph, GraphSampler, Observability, Shown, Weights
+from graphbandits.graphs.families import draw_erdos_renyi, erdos_renyi, erdos_renyi_capacity
 from graphbandits.graphs.graph import Graph
-from graphbandits.graphs.random_families import draw_erdos_renyi, erdos_renyi, erdos_renyi_capacity
 
 
 @graph_family
@@ -130,10 +130,10 @@ class ChangingErdosRenyi(FeedbackGraph):
     def is_complete(self) -> bool:
         return self.r == 1
 
-    def dealer(self, key: Ints, t: Ints) -> Dealer:
+    def sampler(self, key: Ints, t: Ints) -> GraphSampler:
         edges = blank_edges(len(self), erdos_renyi_capacity(len(self), float(self.chances.max())))
-        deal = Call(_deal_erdos_renyi, edges, read_only(self.chances), new_rng(0), key, t)
-        return Dealer(frozen(edges), deal)
+        sample_graph = Call(_deal_erdos_renyi, edges, read_only(self.chances), new_rng(0), key, t)
+        return GraphSampler(frozen(edges), sample_graph)
 
     def __repr__(self) -> str:
         r = self.r if len(self.chances) == 1 else f"{len(self.chances):,} values of r"
@@ -187,7 +187,7 @@ class GraphSequence(FeedbackGraph):
         joined = Edges(*[np.concatenate(arrays) for arrays in zip(*shifted)])
         return frozen(joined), read_only(np.array([distinct[graph] for graph in self.graphs]))
 
-    def dealer(self, key: Ints, t: Ints) -> Dealer:
+    def sampler(self, key: Ints, t: Ints) -> GraphSampler:
         joined, order = self._joined
         edges = blank_edges(len(self), 0)._replace(
             targets=joined.targets,
@@ -195,7 +195,7 @@ class GraphSequence(FeedbackGraph):
             target_weights=joined.target_weights,
             source_weights=joined.source_weights,
         )
-        return Dealer(frozen(edges), Call(_deal_next, edges, joined, order, t))
+        return GraphSampler(frozen(edges), Call(_deal_next, edges, joined, order, t))
 
     def __repr__(self) -> str:
         return f"changing({len(self.graphs):,} graphs of {len(self):,} arms, shown={self.shown!r})"
@@ -227,7 +227,7 @@ class SuppliedGraph(FeedbackGraph):
     def has_self_loops(self) -> bool:
         return self._self_loops
 
-    def dealer(self, key: Ints, t: Ints) -> Dealer:
+    def sampler(self, key: Ints, t: Ints) -> GraphSampler:
         raise ValueError(
             "a simulation needs the edges, and this graph names only its arms; "
             "use gb.graphs.hidden(graph) or gb.graphs.changing(graphs)"
@@ -251,8 +251,8 @@ class HiddenGraph(FeedbackGraph):
     def has_self_loops(self) -> bool:
         return self._graph.has_self_loops
 
-    def dealer(self, key: Ints, t: Ints) -> Dealer:
-        return self._graph.dealer(key, t)
+    def sampler(self, key: Ints, t: Ints) -> GraphSampler:
+        return self._graph.sampler(key, t)
 
     def __repr__(self) -> str:
         return f"hidden({self._graph!r})"

@@ -6,12 +6,15 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
-from graphbandits.core.desk import Room
-from graphbandits.core.protocol import State
+from numpy.typing import NDArray
+
+from graphbandits.core.arrays import Floats, Ints
+from graphbandits.core.buffers import BufferSizes
+from graphbandits.core.protocol import Feedback, State, Turn
 from graphbandits.graphs.base import FeedbackGraph, Weights
 from graphbandits.problems.base import Problem
-from graphbandits.problems.hidden import ValueProblem
-from graphbandits.problems.influence import Influence
+from graphbandits.problems.censored import CensoredProblem
+from graphbandits.problems.networks import Influence
 
 
 @dataclass(frozen=True)
@@ -77,6 +80,34 @@ class Setting:
         return self.arms if self.live or self.parts else self.graph.most_revealed
 
 
+@dataclass(frozen=True)
+class ArmChange:
+    """How an agent's arms after a change relate to those before, for `Learner.transfer`."""
+
+    before: Setting
+    after: Setting
+    old_positions: Ints
+    """Of the arms that stay, before the change."""
+    new_positions: Ints
+    """Of the same arms, after it."""
+
+    @property
+    def loss_factor(self) -> float:
+        """What a gap between two scaled losses is multiplied by, if the range has changed."""
+        return self.after.scale / self.before.scale
+
+    def copy(self, old: NDArray[Any], new: NDArray[Any]) -> None:
+        """Copy the entries, or the rows, of the arms that stay."""
+        new[self.new_positions] = old[self.old_positions]
+
+    def copy_totals(self, old: Floats, new: Floats) -> bool:
+        """Copy total losses, with the best at zero like a new arm. False if no arm stays."""
+        kept = old[self.old_positions]
+        if len(kept):
+            new[self.new_positions] = (kept - kept.min()) * self.loss_factor
+        return len(kept) > 0
+
+
 @dataclass(frozen=True, repr=False)
 class Learner(ABC):
     """An immutable description of an algorithm. It never holds a run's state.
@@ -100,14 +131,28 @@ class Learner(ABC):
         """How many numbers each decision may carry to its update, in `turn.notes`."""
         return 0
 
+    def transfer(self, old: Any, new: Any, change: ArmChange) -> bool:
+        """When an agent's arms change, move what was learnt from the old state into a fresh one.
+
+        Return True if the new state now has all that it needs. Otherwise it is taught the last
+        25,000 outcomes again. A subclass that defines `start` does not inherit this method.
+        """
+        return False
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        # Its parent's method would copy the parent's part of the state, and lose the rest.
+        if "start" in vars(cls) and "transfer" not in vars(cls):
+            cls.transfer = Learner.transfer  # type: ignore[method-assign]
+
     def reads_losses(self, setting: Setting) -> bool:
         """False spares it the losses of a problem whose hidden value is all that it reads."""
         return True
 
-    def room(self, setting: Setting) -> Room:
+    def buffer_sizes(self, setting: Setting) -> BufferSizes:
         observations = setting.most_revealed if self.needs.side_observations else 1
-        spared = isinstance(setting.problem, ValueProblem) and not self.reads_losses(setting)
-        return Room(
+        spared = isinstance(setting.problem, CensoredProblem) and not self.reads_losses(setting)
+        return BufferSizes(
             observations=0 if spared else observations,
             notes=self.notes(setting),
             features=setting.features,
@@ -168,3 +213,19 @@ def started(learner: Learner, setting: Setting) -> State:
         if not callable(getattr(state, method, None)):
             raise TypeError(f"the state that {learner.label} starts has no method {method!r}")
     return state
+
+
+class InPython:
+    def __init__(self, state: State) -> None:
+        self.state = state
+
+    def choose(self, turn: Turn) -> int:
+        return self.state.choose(turn)
+
+    def update(self, feedback: Feedback) -> None:
+        self.state.update(feedback)
+
+
+def runnable(state: Any) -> State:
+    """For a record with the field `oracle`."""
+    return state if isinstance(state.oracle, tuple) else InPython(state)

@@ -4,32 +4,32 @@ import copy
 import json
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, Self
 
-from graphbandits.core.contexts import Features
+from graphbandits.core.features import Features
 from graphbandits.core.rng import settled_seed
 from graphbandits.core.scale import checked_range
-from graphbandits.core.validate import MOST_ROUNDS, listed, true_or_false, whole_number
-from graphbandits.files.store import Store, StoreError, damage_named
+from graphbandits.core.validation import MOST_ROUNDS, listed, true_or_false, whole_number
 from graphbandits.graphs.arms import Arm, plain
 from graphbandits.graphs.base import FeedbackGraph
 from graphbandits.graphs.graph import Graph
 from graphbandits.learners.auto.auto import Auto
 from graphbandits.learners.base import Learner, checked_learner
-from graphbandits.live import batches, changes, lane, networks, reporting, wide_lane
-from graphbandits.live.decision import Decision, Decisions
-from graphbandits.live.definition import Definition, read_definition
-from graphbandits.live.domain import Domain
-from graphbandits.live.durable.journal import Journal
-from graphbandits.live.entries import Entry, name_of, parts_of
-from graphbandits.live.ledger import Ledger, Memory
-from graphbandits.live.run import AgentWarning
-from graphbandits.live.seat import Seat
-from graphbandits.live.tally import estimates_table
+from graphbandits.live import batches, operations
+from graphbandits.live.arms import subject_with
+from graphbandits.live.estimates import estimates_table, for_sets
+from graphbandits.live.log import DecisionLog, InMemoryLog
+from graphbandits.live.records import AgentWarning, Decision, Decisions, name_of, parts_of
+from graphbandits.live.runner import Runner
+from graphbandits.live.spec import AgentSpec
+from graphbandits.live.store import queries
+from graphbandits.live.store.database import Store
+from graphbandits.live.store.definition import Definition, read_definition
+from graphbandits.live.store.errors import StoreError, damage_named
+from graphbandits.live.store.log import SqliteLog
 from graphbandits.problems.base import Problem
 from graphbandits.problems.sets import SetProblem
 
@@ -41,7 +41,7 @@ class Agent:
     """Makes decisions and learns from their outcomes, which may come late, twice or never.
 
     Creating it compiles the learner, so the first decision is as quick as any. Threads may share
-    it. A call that is refused changes nothing. Without a store it pickles and copies, and the copy
+    it. Each call happens whole or not at all. Without a store it pickles and copies, and the copy
     goes on exactly as the original would.
 
     Args:
@@ -64,7 +64,7 @@ class Agent:
     >>> agent.update(decision, sold=min(17, decision.arm))
     """
 
-    _ledger: Ledger
+    _log: DecisionLog
     _has_warned = False
 
     def __init__(
@@ -97,12 +97,13 @@ class Agent:
             whole_number("max_pending", max_pending),
             true_or_false("check", check),
         )
-        domain = definition.domain()
-        self._ledger = Memory(definition.start(domain))  # A learner that fails leaves no file.
-        if store is not None:
-            self._ledger = Journal(
-                Store.create(store, definition.to_text()), definition, domain, ""
-            )
+        spec = definition.spec()
+        state = definition.fresh_state(spec)
+        if store is None:
+            self._log = InMemoryLog(state)
+        else:
+            Runner(state)  # A learner that fails leaves no file.
+            self._log = SqliteLog(Store.create(store, definition.to_text()), definition, spec, "")
 
     @classmethod
     def open(
@@ -125,12 +126,12 @@ class Agent:
         with damage_named(store.name, "its definition is damaged"):
             try:
                 definition = read_definition(store.definition, learner, problem)
-                domain = definition.domain()
+                spec = definition.spec()
             except json.JSONDecodeError:
                 raise
             except ValueError as error:
                 raise StoreError(f"{store.name}: {error}") from None
-        agent = cls._with(Journal(store, definition, domain, name))
+        agent = cls._with(SqliteLog(store, definition, spec, name))
         if name and not agent.counts["decisions"]:
             others = listed(agent.series_names) or "none"
             agent.close()
@@ -142,9 +143,9 @@ class Agent:
 
     def series(self, *name: Any) -> Self:
         """An agent of the same kind that learns apart, in the same store, as for each product."""
-        journal = self._journal("series")
+        log = self._stored("series")
         which = name_of("a series", name[0] if len(name) == 1 else name)
-        return self._with(Journal(journal.store, journal.definition, journal.first_domain, which))
+        return self._with(SqliteLog(log.store, log.definition, log.first_spec, which))
 
     def choose(
         self,
@@ -159,21 +160,7 @@ class Agent:
 
         `key` is your own name for the decision. The same key gives the same decision again.
         """
-        ledger = self._ledger
-        is_usual = available is None and graph is None and key is None
-        if is_usual and type(ledger) is Memory and (made := lane.choose(ledger, context, terms)):
-            return made
-        with ledger.writing:
-            domain = ledger.run.domain
-            if is_usual and context is None and not terms and domain.may_be_bare:
-                asked = domain.bare
-            else:
-                asked = domain.asked(context, available, graph, key, terms)
-                if earlier := reporting.made_already(ledger, asked):
-                    return earlier
-            choice = ledger.run.choose(asked)
-            ledger.chose(choice)
-        return domain.decision(choice)
+        return self._log.write(operations.choose, (context, available, graph, key, terms))
 
     def update(
         self,
@@ -189,29 +176,18 @@ class Agent:
         arms revealed. A problem names its own, such as `sold=`. `graph` is that round's, where it
         is shown after acting. `played` is what was really done, if it differed.
         """
-        ledger = self._ledger
-        is_usual = graph is None and played is None
-        if is_usual and type(ledger) is Memory and lane.update(ledger, decision, outcome):
-            return None
-        with ledger.writing:
-            choice, ending = reporting.entry_for(ledger, decision)
-            report = choice[3].domain.report(choice, outcome, graph, played)
-            if ending is not None:
-                return reporting.require_repeat(choice, ending, report)
-            ledger.run.update(choice, report)
-            ledger.ended(choice, report)
-        return self._warn_of_withholding()
+        log = self._log
+        log.write(operations.update, (decision, outcome, graph, played))
+        if log.runner.counts.withheld:
+            self._warn_of_withholding()
 
     def cancel(self, decision: Decision | int) -> None:
         """Drop a decision that will have no outcome, as when the shop stayed closed."""
-        with self._ledger.writing:
-            reporting.cancel(self._ledger, decision)
+        self._log.write(operations.cancel, decision)
 
     def find(self, key: Any) -> Decision:
         """The decision that was made with this key."""
-        with self._ledger.reading:
-            choice = reporting.entry_with(self._ledger, name_of("a key", key))[0]
-        return choice[3].domain.decision(choice)
+        return self._log.read(operations.find, name_of("a key", key))
 
     def choose_many(
         self,
@@ -230,16 +206,10 @@ class Agent:
         if count is not None and not isinstance(count, Integral | float) and contexts is None:
             count, contexts = None, count
         if count is not None:
-            count = whole_number("count", count, 0, batches.MOST_ROWS)
-        ledger = self._ledger
-        with ledger.writing:
-            domain = ledger.run.domain
-            is_bare = not terms and all(x is None for x in (contexts, available, graph, keys))
-            if isinstance(ledger, Memory) and is_bare and count and domain.is_plain:
-                networks.require_items(self._seat.state, count)
-                return wide_lane.choose(ledger, count)
-            requests = batches.requests_of(domain, count, contexts, available, graph, keys, terms)
-            return Decisions.of(reporting.choose_all(ledger, requests))
+            count = whole_number("count", count, 0, batches.LARGEST_BATCH)
+        return self._log.write(
+            operations.choose_many, (count, contexts, available, graph, keys, terms)
+        )
 
     def update_many(
         self,
@@ -255,13 +225,7 @@ class Agent:
         """
         if not isinstance(decisions, Decisions):
             decisions = batches.column_of("decisions", decisions)
-        ledger = self._ledger
-        with ledger.writing:
-            is_usual = outcomes is None
-            if is_usual and type(ledger) is Memory and wide_lane.update(ledger, decisions, columns):
-                return len(decisions)
-            rows = batches.outcomes_of(outcomes, columns, len(decisions))
-            new = reporting.update_all(ledger, decisions, rows)
+        new = self._log.write(operations.update_many, (decisions, outcomes, columns))
         self._warn_of_withholding()
         return new
 
@@ -274,59 +238,67 @@ class Agent:
         arms. With `keys`, a row that was learnt before is skipped. Returns how many were new.
         """
         actions = batches.column_of("played", played)
-        ledger = self._ledger
-        with ledger.writing:
-            domain = ledger.run.domain
-            terms = {name: columns.pop(name) for name in domain.terms if name in columns}
-            requests = batches.requests_of(domain, len(actions), contexts, None, None, keys, terms)
-            rows = batches.rows_of(columns, len(actions))
-            new = reporting.learn_all(ledger, requests, actions, rows)
+        new = self._log.write(operations.learn, (actions, contexts, keys, columns))
         self._warn_of_withholding()
         return new
 
     def add_arms(self, arms: Iterable[Arm]) -> None:
         """Where the edges follow from the arms: on a problem, or a bandit, full or hidden graph."""
         added = [plain(arm) for arm in batches.column_of("arms", arms)]
-        self._change(lambda domain: changes.subject_with(domain, added, ()))
+        self._log.write(operations.change_arms, lambda spec: subject_with(spec, added, ()))
 
     def retire_arms(self, arms: Iterable[Arm]) -> None:
         """Pending decisions are still reported as they were made."""
         retired = batches.column_of("arms", arms)
-        self._change(lambda domain: changes.subject_with(domain, (), retired))
+        self._log.write(operations.change_arms, lambda spec: subject_with(spec, (), retired))
 
     def change_arms(self, graph_or_problem: FeedbackGraph | Problem) -> None:
         """Go on with another graph or problem. What was learnt stays with the arms' labels."""
-        self._change(lambda _: graph_or_problem)
+        self._log.write(operations.change_arms, lambda _: graph_or_problem)
 
     def estimates(self) -> "pd.DataFrame":
         """For each arm: its mean with a 95% interval, its plays and observations, and the best."""
-        from graphbandits.live.offline.proven import proven_best, rounds_to_prove
+        from graphbandits.live.evaluation.rounds import proven_best, rounds_to_prove
 
-        with self._ledger.reading:
-            domain = self._ledger.run.domain
-            table, problem = estimates_table(self._seat.tally, domain), domain.problem
-            if last := rounds_to_prove(domain):
-                table["best"] = proven_best(domain, self._ledger.entries(last))
-        return networks.for_sets(table, problem) if isinstance(problem, SetProblem) else table
+        def table_of(log: DecisionLog, _: None) -> "pd.DataFrame":
+            spec = log.runner.spec
+            table = estimates_table(log.runner.stepper.stats, spec)
+            if last := rounds_to_prove(spec):
+                table["best"] = proven_best(spec, log.records(last))
+            return for_sets(table, spec.problem) if isinstance(spec.problem, SetProblem) else table
+
+        return self._log.read(table_of)
 
     def explain(self) -> str:
         """In words: what the learner has settled on, and why it made its last choice."""
-        with self._ledger.reading:
-            run = self._ledger.run
-            return run.domain.learner.explain(run.domain.setting, run.seat.state)
+
+        def explanation(log: DecisionLog, _: None) -> str:
+            spec = log.runner.spec
+            return spec.learner.explain(spec.setting, log.runner.stepper.state)
+
+        return self._log.read(explanation)
 
     def log(self, last: int | None = None) -> "pd.DataFrame":
         """A row for each decision, or for the `last` ones. Only a store keeps them all."""
         from graphbandits.live.export import log_table
 
-        with self._entries(last) as (_, entries):
-            return log_table(entries)
+        last = None if last is None else whole_number("last", last)
+        return self._log.read(lambda log, _: log_table(log.records(last)))
 
     def export(self, path: str | os.PathLike[str]) -> None:
         """Write the log as .csv, .csv.gz or .parquet."""
         from graphbandits.live.export import write_log
 
-        write_log(path, self.log(), getattr(self._ledger, "store", None))
+        write_log(path, self.log(), self._log.store if isinstance(self._log, SqliteLog) else None)
+
+    def backup(self, path: str | os.PathLike[str]) -> None:
+        """Copy the whole store, with all its series, to one file. Other processes may go on.
+
+        It replaces an earlier backup of this store, and no other file.
+        """
+        from graphbandits.live.store.backup import back_up
+
+        back_up(self._stored("backups").store.path, path)
 
     def evaluate(
         self,
@@ -337,47 +309,51 @@ class Agent:
         last: int | None = None,
     ) -> "pd.DataFrame":
         """What a policy would have earned on the logged decisions. See `gb.evaluate`."""
-        from graphbandits.live.offline.evaluate import evaluated
-        from graphbandits.live.offline.rounds import rounds_from
+        from graphbandits.live.evaluation.evaluate import evaluated
+        from graphbandits.live.evaluation.rounds import rounds_from
 
-        with self._entries(last) as (domain, entries):
-            rounds = rounds_from(domain, entries)
+        last = None if last is None else whole_number("last", last)
+        rounds = self._log.read(lambda log, _: rounds_from(log.runner.spec, log.records(last)))
         return evaluated(rounds, policy, method, confidence)
 
     def close(self) -> None:
         """Let go of the store, which leaves it as one file. A later call opens it again."""
-        if isinstance(self._ledger, Journal):
-            self._ledger.store.close()
+        if isinstance(self._log, SqliteLog):
+            self._log.store.close()
 
     @property
     def graph(self) -> FeedbackGraph:
         """The graph as it is now, after any change of arms."""
-        with self._ledger.reading:
-            return self._ledger.run.domain.graph
+        return self._log.read(_spec_of).graph
 
     @property
     def problem(self) -> Problem | None:
         """Likewise the problem, or None for an agent on a graph."""
-        with self._ledger.reading:
-            return self._ledger.run.domain.problem
+        return self._log.read(_spec_of).problem
 
     @property
     def learner(self) -> Learner:
         """The learner that it runs."""
-        return self._ledger.run.domain.learner
+        return self._log.runner.spec.learner
 
     @property
     def pending(self) -> tuple[int, ...]:
         """The ids of the decisions that await an outcome."""
-        with self._ledger.reading:
-            return tuple(self._ledger.run.waiting)
+        return self._log.read(lambda log, _: tuple(log.runner.places))
 
     @property
     def counts(self) -> dict[str, int]:
         """How many decisions there were, and what became of them."""
-        with self._ledger.reading:
-            run = self._ledger.run
-            return {"decisions": run.issued, "pending": len(run.waiting), **asdict(run.counts)}
+
+        def counted(log: DecisionLog, _: None) -> dict[str, int]:
+            runner = log.runner
+            return {
+                "decisions": runner.issued,
+                "pending": len(runner.places),
+                **asdict(runner.counts),
+            }
+
+        return self._log.read(counted)
 
     @property
     def expired(self) -> int:
@@ -390,23 +366,17 @@ class Agent:
     @property
     def series_names(self) -> tuple[Any, ...]:
         """The series that have a decision, other than the store's own. Each part is text."""
-        store = self._journal("series").store
-        with store.transaction(writing=False):
-            names = store.rows("SELECT name FROM series WHERE name != '' ORDER BY id")
-        return tuple(parts_of(name) for (name,) in names)
-
-    @property
-    def _seat(self) -> Seat:
-        return self._ledger.run.seat
+        store = self._stored("series").store
+        return tuple(map(parts_of, store.transaction(False, queries.series_names, store)))
 
     @classmethod
-    def _with(cls, ledger: Ledger) -> Self:
+    def _with(cls, log: DecisionLog) -> Self:
         agent = cls.__new__(cls)
-        agent._ledger = ledger
+        agent._log = log
         return agent
 
     def _warn_of_withholding(self) -> None:
-        if self._ledger.run.counts.withheld and not self._has_warned:
+        if self._log.runner.counts.withheld and not self._has_warned:
             self._has_warned = True
             message = (
                 f"{self.learner.label} could not be told some outcomes of actions that it did not "
@@ -414,23 +384,10 @@ class Agent:
             )
             warnings.warn(message, AgentWarning, stacklevel=3)
 
-    def _journal(self, purpose: str) -> Journal:
-        if not isinstance(self._ledger, Journal):
+    def _stored(self, purpose: str) -> SqliteLog:
+        if not isinstance(self._log, SqliteLog):
             raise ValueError(f"only an agent with a store has {purpose}")
-        return self._ledger
-
-    def _change(self, new_subject: Callable[[Domain], FeedbackGraph | Problem]) -> None:
-        ledger = self._ledger
-        with ledger.writing:
-            domain = changes.checked_change(ledger.run.domain, new_subject(ledger.run.domain))
-            ledger.run.change(domain, ledger.answered)
-            ledger.changed(domain)
-
-    @contextmanager
-    def _entries(self, last: int | None) -> Iterator[tuple[Domain, Iterator[Entry]]]:
-        last = None if last is None else whole_number("last", last)
-        with self._ledger.reading:
-            yield self._ledger.run.domain, self._ledger.entries(last)
+        return self._log
 
     def __enter__(self) -> Self:
         return self
@@ -439,12 +396,16 @@ class Agent:
         self.close()
 
     def __copy__(self) -> Self:
-        return self._with(copy.copy(self._ledger))
+        return self._with(copy.copy(self._log))
 
     def __deepcopy__(self, _: object) -> Self:
         return copy.copy(self)
 
     def __repr__(self) -> str:
-        domain, ledger = self._ledger.run.domain, self._ledger
-        where = f", store={ledger.store.name!r}" if isinstance(ledger, Journal) else ""
-        return f"Agent({domain.subject!r}, {domain.learner.label}{where})"
+        log = self._log
+        where = f", store={log.store.name!r}" if isinstance(log, SqliteLog) else ""
+        return f"Agent({log.runner.spec.subject!r}, {self.learner.label}{where})"
+
+
+def _spec_of(log: DecisionLog, _: None) -> AgentSpec:
+    return log.runner.spec

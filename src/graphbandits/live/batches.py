@@ -1,18 +1,51 @@
-"""Many decisions in one call: its columns as rows."""
+"""The columns of a batch, as the rows that single calls would take."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
 import numpy as np
 
-from graphbandits.core.validate import whole_number
+from graphbandits.core.validation import whole_number
+from graphbandits.graphs.arms import Arm, plain
 from graphbandits.graphs.graph import Graph
-from graphbandits.live.domain import Domain
-from graphbandits.live.entries import Asked
-from graphbandits.live.rows import naming_rows
+from graphbandits.live.records import Outcome, PendingDecision
+from graphbandits.live.spec import AgentSpec, Request
+from graphbandits.live.validation import checked_outcome, checked_request, position_for
 
-MOST_ROWS = 10_000_000
+LARGEST_BATCH = 10_000_000
+
+
+class RowError(ValueError):
+    """One row of a batch was refused."""
+
+    def __init__(self, row: int, cause: str) -> None:
+        super().__init__(row, cause)
+        self.row, self.cause = row, cause
+
+    def __str__(self) -> str:
+        return f"row {self.row}: {self.cause}"
+
+
+class _RowTypeError(RowError, TypeError):
+    """One row of a batch had the wrong type."""
+
+
+@contextmanager
+def naming_rows() -> Iterator[list[int]]:
+    """The caller keeps the number of the row in hand in the list's one place."""
+    at = [0]
+    try:
+        yield at
+    except (TypeError, ValueError) as error:
+        if isinstance(error, OSError):
+            raise
+        raise (_RowTypeError if isinstance(error, TypeError) else RowError)(
+            at[0], str(error)
+        ) from None
 
 
 def column_of(name: str, values: Any, count: int | None = None) -> list[Any]:
@@ -22,8 +55,8 @@ def column_of(name: str, values: Any, count: int | None = None) -> list[Any]:
     if hasattr(values, "columns"):
         return column_of(name, values.to_dict("records"), count)  # type: ignore[attr-defined]
     is_flat = isinstance(values, np.ndarray) and values.dtype.kind in "biuf"
-    rows = values.tolist() if is_flat else list(islice(values, MOST_ROWS + 1))  # type: ignore[attr-defined]
-    whole_number(f"the length of {name}", len(rows), 0, MOST_ROWS)
+    rows = values.tolist() if is_flat else list(islice(values, LARGEST_BATCH + 1))  # type: ignore[attr-defined]
+    whole_number(f"the length of {name}", len(rows), 0, LARGEST_BATCH)
     if count is not None and len(rows) != count:
         raise ValueError(f"{name} has {len(rows):,} values for {count:,} decisions")
     return list(rows)
@@ -34,31 +67,31 @@ def rows_of(columns: Mapping[str, Any], count: int) -> list[dict[str, Any]]:
     return [dict(zip(columns, row)) for row in zip(*lists)] if lists else [{} for _ in range(count)]
 
 
-def _contexts_of(contexts: Any, domain: Domain) -> list[Any]:
+def _contexts_of(contexts: Any, spec: AgentSpec) -> list[Any]:
     if isinstance(contexts, Mapping):
         return rows_of(contexts, len(next(iter(contexts.values()), ())))
-    if hasattr(contexts, "columns") and not domain.features.are_named:
+    if hasattr(contexts, "columns") and not spec.features.are_named:
         return [list(row) for row in contexts.itertuples(index=False)]
     return column_of("contexts", contexts)
 
 
 def requests_of(
-    domain: Domain,
+    spec: AgentSpec,
     count: int | None,
     contexts: Any,
     available: Any,
     graph: Graph | None,
     keys: Any,
     terms: Mapping[str, Any],
-) -> list[Asked]:
-    given = {"contexts": None if contexts is None else _contexts_of(contexts, domain), "keys": keys}
+) -> list[Request]:
+    given = {"contexts": None if contexts is None else _contexts_of(contexts, spec), "keys": keys}
     given |= {name: each for name, each in terms.items() if not np.isscalar(each)}
     columns = {name: column_of(name, each) for name, each in given.items() if each is not None}
     if count is None and not columns:
         raise TypeError("choose_many needs a count, or else contexts or keys")
     count = len(next(iter(columns.values()))) if count is None else count
-    if not columns and not terms and available is graph is None and domain.may_be_bare:
-        return [domain.bare] * count
+    if not columns and not terms and available is graph is None and spec.empty_request:
+        return [spec.empty_request] * count
     available = list(available) if isinstance(available, Iterator) else available
     requests = []
     rows = rows_of(columns, count)
@@ -67,7 +100,7 @@ def requests_of(
             context, key = row.pop("contexts", None), row.pop("keys", None)
             if key is None and keys is not None:
                 raise ValueError("its key is missing")
-            requests.append(domain.asked(context, available, graph, key, {**terms, **row}))
+            requests.append(checked_request(spec, context, available, graph, key, {**terms, **row}))
     return requests
 
 
@@ -81,9 +114,9 @@ def outcomes_of(outcomes: Any, columns: dict[str, Any], count: int) -> list[dict
     return [{**outcome, **row} for outcome, row in zip(given, rows)]
 
 
-def outcome_for(domain: Domain, arm: Any, graph: Any, outcome: dict[str, Any]) -> dict[str, Any]:
+def _keywords_for(spec: AgentSpec, arm: Any, graph: Any, outcome: dict[str, Any]) -> dict[str, Any]:
     """In a batch on a graph, a number is the played arm's, and a row has a value for every arm."""
-    if domain.problem:  # A column has to have something in the rows where it does not apply.
+    if spec.problem:  # A column has to have something in the rows where it does not apply.
         return {name: each for name, each in outcome.items() if not _is_gap(each)}
     if len(outcome) != 1:
         return outcome
@@ -92,11 +125,32 @@ def outcome_for(domain: Domain, arm: Any, graph: Any, outcome: dict[str, Any]) -
         return outcome
     if not isinstance(values, Sequence | np.ndarray):
         return {kind: {arm: values}}
-    if graph is None or len(values) != len(domain.labels):
+    if graph is None or len(values) != len(spec.labels):
         raise ValueError(f"a row of {kind} needs a known graph, and a value for each of its arms")
-    return {kind: {each: values[domain.labels.position(each)] for each in graph.reveals(arm)}}
+    return {kind: {each: values[spec.labels.position(each)] for each in graph.reveals(arm)}}
 
 
 def _is_gap(value: Any) -> bool:
     is_nan = isinstance(value, float) and value != value
     return value is None or is_nan or type(value).__name__ == "NAType"
+
+
+def outcome_of_row(decision: PendingDecision, row: dict[str, Any], played: Arm) -> Outcome:
+    keywords = dict(row)
+    graph = keywords.pop("graph", None)
+    played = None if played != played else played
+    arm = decision.arm if played is None else played
+    keywords = _keywords_for(decision.request.spec, arm, graph or decision.request.graph, keywords)
+    return checked_outcome(decision, keywords, graph, played)
+
+
+def outcome_of_history(number: int, request: Request, action: Arm, row: dict[str, Any]) -> Outcome:
+    """Of a decision that was made without the agent."""
+    if action is None:
+        raise ValueError("what was played is missing")
+    position = max(position_for(request.spec, plain(action)), 0)
+    request = replace(request, is_history=True)
+    decision = PendingDecision(
+        number, request, request.spec.action(position, None), position, math.nan
+    )
+    return outcome_of_row(decision, row, action)

@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphbandits.files.store import Store
-from graphbandits.live.entries import Choice, Ending, Entry, Report
+from graphbandits.live.records import Dropped, Outcome, Record, StoredDecision, decision_in
+from graphbandits.live.store.database import Store
 
 _FIRST = ("id", "time", "key", "arm", "probability", "probability_kind", "status", "played")
 
 
-def log_table(entries: Iterable[Entry]) -> pd.DataFrame:
-    rows = [_row(choice, ending) for choice, ending in entries]
+def log_table(records: Iterable[Record]) -> pd.DataFrame:
+    rows = list(map(_row, records))
     names = dict.fromkeys([*_FIRST, *(name for row in rows for name in row)])
     table = pd.DataFrame({name: _series([row.get(name) for row in rows]) for name in names})
     times = pd.to_datetime(table["time"].astype(float), unit="s", utc=True)
@@ -33,31 +33,37 @@ def _series(values: list[Any]) -> "pd.Series[Any]":
     return pd.Series(values, dtype="Int64" if is_whole else None)
 
 
-def _row(choice: Choice, ending: Ending | None) -> dict[str, Any]:
-    number, _, probability, asked = choice
-    domain, report = asked.domain, ending if isinstance(ending, Report) else None
-    arm, instead = domain.action(choice), report and report.instead
-    if asked.is_history and instead is not None:
-        arm, instead = instead, None
-    status = "history" if asked.is_history else "reported" if report else ending or "pending"
-    kind = "unknown" if math.isnan(probability) else "exact"
-    row = dict(
-        zip(_FIRST, (number, asked.time, asked.key, arm, probability, kind, status, instead))
-    )
-    if asked.allowed is not None:
-        row["available"] = list(domain.labels.at(asked.allowed))
-    if asked.chances is not None:
-        row["probabilities"] = dict(zip(domain.labels.all, asked.chances.tolist()))
-    if asked.row is not None:
-        row.update(zip(domain.terms, asked.row[len(domain.features) :].tolist()))
-    if report:
-        row.update(domain.outcome_in(report))
-    if report and not domain.problem:
-        own = dict(zip(report.arms, report.values)).get(report.played)
-        row["reward" if report.are_rewards else "loss"] = own
+def _row(record: Record) -> dict[str, Any]:
+    decision = decision_in(record)
+    request, spec = decision.request, decision.request.spec
+    outcome = record if isinstance(record, Outcome) else None
+    row: dict[str, Any] = {
+        "id": decision.id,
+        "time": decision.time if isinstance(decision, StoredDecision) else None,
+        "key": request.key,
+        "arm": decision.arm,
+        "probability": decision.probability,
+        "probability_kind": "unknown" if math.isnan(decision.probability) else "exact",
+        "status": record.reason if isinstance(record, Dropped) else "pending",
+        "played": outcome and outcome.instead,
+    }
+    if request.allowed is not None:
+        row["available"] = list(spec.labels.at(request.allowed))
+    if decision.probabilities is not None:
+        row["probabilities"] = dict(zip(spec.labels.all, decision.probabilities.tolist()))
+    if request.row is not None:
+        row.update(zip(spec.terms, request.row[len(spec.features) :].tolist()))
+    if outcome:
+        row["status"] = "history" if request.is_history else "reported"
+        if request.is_history and outcome.instead is not None:
+            row.update(arm=outcome.instead, played=None)
+        row.update(outcome.keywords())
+        if not spec.problem:
+            own = dict(zip(outcome.arms, map(float, outcome.values))).get(outcome.played)
+            row["reward" if outcome.are_rewards else "loss"] = own
     taken = {*_FIRST, "available", "probabilities", "reward", "rewards", "loss", "losses"}
-    taken |= {*domain.terms, *(domain.problem.outcome_names if domain.problem else ())}
-    for name, cell in zip(domain.features.names, asked.context or ()):
+    taken |= {*spec.terms, *(spec.problem.outcome_names if spec.problem else ())}
+    for name, cell in zip(spec.features.names, request.context or ()):
         row[name if isinstance(name, str) and name not in taken else f"feature {name}"] = cell
     return row
 

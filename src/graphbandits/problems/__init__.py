@@ -5,9 +5,8 @@ from graphbandits.problems.base import Problem
 from graphbandits.problems.bid import Bid
 from graphbandits.problems.custom import Custom
 from graphbandits.problems.dose import Dose
-from graphbandits.problems.influence import Influence
+from graphbandits.problems.networks import Influence, Recommend
 from graphbandits.problems.price import Price
-from graphbandits.problems.recommend import Recommend
 from graphbandits.problems.reserve import Reserve
 from graphbandits.problems.route import Route
 from graphbandits.problems.sets import Combinatorial, Subset

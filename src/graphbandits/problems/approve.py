@@ -8,7 +8,7 @@ import numpy as np
 from graphbandits.core.arrays import Floats, read_only
 from graphbandits.graphs.families import ordered
 from graphbandits.problems.base import require_outcome
-from graphbandits.problems.hidden import ValueProblem, yes_or_no
+from graphbandits.problems.censored import CensoredProblem, yes_or_no
 from graphbandits.problems.terms import Declared, Term, Terms
 
 
@@ -23,7 +23,7 @@ class ApproveRules(NamedTuple):
         return (good, good) if approved else (0.0, 1.0)
 
 
-class Approve(ValueProblem):
+class Approve(CensoredProblem):
     """Approve (`True`) to earn `gain` if the case is good and lose `loss` if not, or decline for 0.
 
     The outcome of an approval is `good=`. Declining has none: call `update(decision)`. A history

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from graphbandits.core.arrays import Indices
 from graphbandits.core.sources import Remade
-from graphbandits.core.validate import listed
+from graphbandits.core.validation import listed
 from graphbandits.graphs.base import FeedbackGraph
 
 
-class Seen(NamedTuple):
+class Observation(NamedTuple):
     """An outcome that has been checked."""
 
     arms: Sequence[int] = ()
@@ -43,12 +43,16 @@ class Problem(Remade, ABC):
         """The keywords that make this problem again: numbers, text, lists, arrays or graphs."""
 
     @abstractmethod
-    def seen(self, played: int, parts: Indices, outcome: Mapping[str, Any]) -> Seen:
+    def seen(self, played: int, parts: Indices, outcome: Mapping[str, Any]) -> Observation:
         """What a user's report of a decision shows, or an error that says why it cannot be one."""
 
     def action(self, played: int, parts: Indices) -> Any:
         """A choice as the user knows it."""
         return self.graph.labels[played]
+
+    def among_own_arms(self, outcome: dict[str, Any]) -> dict[str, Any]:
+        """An outcome from before the arms changed, without whatever names a retired arm."""
+        return outcome
 
     def checked_terms(self, given: Mapping[str, Any]) -> Sequence[Any]:
         """A number, or a column of numbers, for each of `terms`."""

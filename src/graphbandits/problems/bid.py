@@ -7,11 +7,11 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 
 from graphbandits.core.arrays import Floats
-from graphbandits.core.validate import number, one_of
+from graphbandits.core.validation import number, one_of
 from graphbandits.graphs.families import bandit, full, ordered
 from graphbandits.graphs.graph import Graph
 from graphbandits.problems.base import require_outcome
-from graphbandits.problems.hidden import ValueProblem, just_above, rising_actions, yes_or_no
+from graphbandits.problems.censored import CensoredProblem, just_above, rising_actions, yes_or_no
 from graphbandits.problems.terms import Declared, Term, Terms
 
 Shown = Literal["winning_bid", "always", "never"]
@@ -36,7 +36,7 @@ class BidRules(NamedTuple):
         return (rival, rival) if self.shown_to_loser else (np.nextafter(bid, math.inf), math.inf)
 
 
-class Bid(ValueProblem):
+class Bid(CensoredProblem):
     """Bid against the highest rival bid. A win, which includes a tie, earns value − bid.
 
     Without a `value`, give one with each decision. `shown` says when the rival's bid is seen: when

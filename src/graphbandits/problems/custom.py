@@ -9,10 +9,10 @@ import numpy as np
 
 from graphbandits._jit.compile import compilable
 from graphbandits.core.arrays import Floats, read_only
-from graphbandits.core.validate import LARGEST_NUMBER, number, number_array
+from graphbandits.core.validation import LARGEST_NUMBER, number, number_array
 from graphbandits.graphs.graph import Graph
 from graphbandits.problems.base import require_outcome
-from graphbandits.problems.hidden import Rules, ValueProblem, rising_actions
+from graphbandits.problems.censored import CensoredProblem, PayoffRules, rising_actions
 from graphbandits.problems.terms import Terms
 
 MOST_PAIRS = 4_000_000
@@ -21,7 +21,7 @@ Payoff = Callable[[float, float], float]
 Sight = Callable[[float, float], tuple[float, float]]
 
 
-class Custom(ValueProblem):
+class Custom(CensoredProblem):
     """Any decision that one hidden number settles.
 
     Args:
@@ -72,7 +72,7 @@ class Custom(ValueProblem):
         graph = Graph(_settled(self.payoffs, spans), arms=self.actions, self_loops=False)
         self._define(rules, amounts, graph, Terms())
 
-    def _spans(self, rules: Rules, action: float) -> Any:
+    def _spans(self, rules: PayoffRules, action: float) -> Any:
         """For each value, the places of the first and last that this action cannot tell from it."""
         values = self.values.tolist()
         _pairs([self._seen(action, values[0])])
@@ -145,7 +145,7 @@ def _settled(payoffs: Floats, spans: list[Any]) -> Any:
 
 
 @functools.lru_cache(maxsize=64)
-def _rules_of(payoff: Payoff, seen: Sight) -> Rules:
+def _rules_of(payoff: Payoff, seen: Sight) -> PayoffRules:
     earned: Payoff = compilable(payoff)
     shown: Sight = compilable(seen)
 

@@ -7,11 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphbandits.core.arrays import Floats, read_only
-from graphbandits.core.validate import number_array, one_of, require_few
+from graphbandits.core.validation import number_array, one_of, require_few
 from graphbandits.graphs.arms import Arm, Labels
 from graphbandits.graphs.families import bandit
 from graphbandits.problems.base import require_outcome
-from graphbandits.problems.hidden import ValueProblem, rising_actions
+from graphbandits.problems.censored import CensoredProblem, rising_actions
 from graphbandits.problems.terms import Terms
 
 _STEP_TO_RIGHT_DOSE = {"low": 1, "right": 0, "high": -1}
@@ -29,7 +29,7 @@ class DoseRules(NamedTuple):
         return (dose + 1.0, math.inf) if right > dose else (-math.inf, dose - 1.0)
 
 
-class Dose(ValueProblem):
+class Dose(CensoredProblem):
     """Give one of the doses, and earn 1 if it is the right one. Not for clinical use.
 
     Doses are amounts, or names from the lowest to the highest. The outcome is `response=`: "low" if

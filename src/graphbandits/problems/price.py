@@ -9,7 +9,7 @@ import numpy as np
 from graphbandits.core.arrays import Floats
 from graphbandits.graphs.families import bandit
 from graphbandits.problems.base import require_outcome
-from graphbandits.problems.hidden import ValueProblem, rising_actions, yes_or_no
+from graphbandits.problems.censored import CensoredProblem, rising_actions, yes_or_no
 from graphbandits.problems.terms import Declared, Term, Terms
 
 
@@ -23,7 +23,7 @@ class PriceRules(NamedTuple):
         return (price, math.inf) if worth >= price else (-math.inf, np.nextafter(price, -math.inf))
 
 
-class Price(ValueProblem):
+class Price(CensoredProblem):
     """Post a price. A customer who would pay that much buys, which earns price − cost.
 
     The outcome is `bought=`. A sale settles the lower prices and a refusal the higher ones, but no

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphbandits.core.arrays import Floats, read_only
-from graphbandits.core.validate import number, number_array
+from graphbandits.core.validation import number, number_array
 from graphbandits.graphs.families import ordered
 from graphbandits.problems.base import require_outcome
-from graphbandits.problems.hidden import ValueProblem, rising_actions
+from graphbandits.problems.censored import CensoredProblem, rising_actions
 from graphbandits.problems.terms import Terms
 
 
@@ -25,7 +25,7 @@ class ReserveRules(NamedTuple):
         return (bid, bid) if bid >= reserve else (0.0, np.nextafter(reserve, -math.inf))
 
 
-class Reserve(ValueProblem):
+class Reserve(CensoredProblem):
     """Set a reserve. If the top bid reaches it, earn the larger of it and the second bid.
 
     The outcome is `bids=`, those that reached the reserve; the two highest are enough. They settle

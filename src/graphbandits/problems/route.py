@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from graphbandits.core.arrays import Indices, read_only
-from graphbandits.core.validate import one_of, positive_number, require_few, whole_number
+from graphbandits.core.validation import one_of, positive_number, require_few, whole_number
 from graphbandits.graphs.arms import Arm, Labels, plain
 from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.routes import oracle as oracles
@@ -42,8 +42,9 @@ class Route(SetProblem):
     >>> agent.update(decision, times={road: 6.5 for road in problem.reveals(decision.arm)})
     """
 
+    loss_name = "time"
     _each = "times"
-    _least = 0.0
+    least_loss = 0.0
 
     def __init__(
         self,

@@ -8,7 +8,7 @@ import numpy as np
 
 from graphbandits._jit.calls import DONE, Call
 from graphbandits.core.arrays import Floats, Indices, read_only
-from graphbandits.core.validate import (
+from graphbandits.core.validation import (
     LARGEST_NUMBER,
     listed,
     number,
@@ -21,7 +21,7 @@ from graphbandits.graphs.families import bandit
 from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.routes import oracle as oracles
 from graphbandits.graphs.routes.selection import Junctions
-from graphbandits.problems.base import Problem, Seen, require_outcome
+from graphbandits.problems.base import Observation, Problem, require_outcome
 
 TOTAL = "total"
 """Where only the sum is seen, it is the loss of one more arm, with this label, which none plays."""
@@ -36,8 +36,9 @@ class SetProblem(Problem):
     """What each arm's loss is thought to be beforehand, up to a common factor."""
     kind: int
     junctions: Junctions = oracles.NO_JUNCTIONS
+    loss_name = "loss"
     _each = "losses"
-    _least = -LARGEST_NUMBER
+    least_loss = -LARGEST_NUMBER
 
     def _set_up(self, graph: Graph, only_total: bool, most: float | None) -> None:
         self.only_total = only_total
@@ -79,11 +80,11 @@ class SetProblem(Problem):
         """The arms that the outcome of a decision's `arm` must report on."""
         return self.graph.labels.at(np.array(self._revealed(self.positions(action)), np.int64))
 
-    def seen(self, played: int, parts: Indices, outcome: Mapping[str, Any]) -> Seen:
+    def seen(self, played: int, parts: Indices, outcome: Mapping[str, Any]) -> Observation:
         require_outcome(f"this {type(self).__name__}", outcome, self.outcome_names)
-        least, most = (self._least, LARGEST_NUMBER) if self.most is None else (0.0, self.most)
+        least, most = (self.least_loss, LARGEST_NUMBER) if self.most is None else (0.0, self.most)
         if self.only_total:
-            return Seen([len(self.usual)], [number(TOTAL, outcome[TOTAL], least, most)])
+            return Observation([len(self.usual)], [number(TOTAL, outcome[TOTAL], least, most)])
         given, name = outcome[self._each], self._each
         if not hasattr(given, "keys"):
             raise TypeError(f"{name} must be a dict with a number for each, not {given!r:.80}")
@@ -96,7 +97,7 @@ class SetProblem(Problem):
         for place, loss in enumerate(losses):
             if type(loss) is not float or not least <= loss <= most:
                 losses[place] = number(f"{name}[{labels[arms[place]]!r}]", loss, least, most)
-        return Seen(arms, losses)
+        return Observation(arms, losses)
 
     def _revealed(self, parts: list[int]) -> list[int]:
         """In the order in which the simulator meets them."""

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphbandits.core.arrays import Floats
-from graphbandits.core.validate import number
+from graphbandits.core.validation import number
 from graphbandits.graphs.families import ordered
 from graphbandits.problems.base import require_outcome
-from graphbandits.problems.hidden import ValueProblem, rising_actions
+from graphbandits.problems.censored import CensoredProblem, rising_actions
 from graphbandits.problems.terms import Declared, Term, Terms
 
 
@@ -29,7 +29,7 @@ class StockRules(NamedTuple):
         return (demand, demand) if demand < level else (level, math.inf)
 
 
-class Stock(ValueProblem):
+class Stock(CensoredProblem):
     """Pick a stock level each round, and see only what was sold (the newsvendor problem).
 
     Profit is price × sold + salvage × left − cost × level, and what is left does not keep.

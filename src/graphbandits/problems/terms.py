@@ -8,7 +8,7 @@ import numpy as np
 
 from graphbandits.core.arrays import Floats
 from graphbandits.core.scale import checked_range
-from graphbandits.core.validate import LARGEST_NUMBER, listed, number, number_array
+from graphbandits.core.validation import LARGEST_NUMBER, listed, number, number_array
 
 Declared = float | tuple[float, float] | None
 """A number if it is fixed. If it comes with each decision: its lowest and highest, or None."""

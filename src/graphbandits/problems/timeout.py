@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphbandits.core.arrays import Bools, Floats
-from graphbandits.core.validate import number
+from graphbandits.core.validation import number
 from graphbandits.graphs.families import ordered
 from graphbandits.problems.base import require_outcome
-from graphbandits.problems.hidden import ValueProblem, just_above, rising_actions, yes_or_no
+from graphbandits.problems.censored import CensoredProblem, just_above, rising_actions, yes_or_no
 from graphbandits.problems.terms import Declared, Term, Terms
 
 _EARLIEST_CUT = 0.95  # Of the limit. Timers are not exact.
@@ -28,7 +28,7 @@ class TimeoutRules(NamedTuple):
         return np.nextafter(limit, math.inf), math.inf
 
 
-class Timeout(ValueProblem):
+class Timeout(CensoredProblem):
     """Set a time limit. The payoff is minus the wait, and minus `penalty` more if it is cut off.
 
     The outcome is `elapsed=` and `finished=`, which settle every shorter limit. In a history, a job

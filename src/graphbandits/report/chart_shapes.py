@@ -1,19 +1,64 @@
-"""A line chart as SVG shapes.
+"""A line chart as SVG shapes, with the range and the ticks of its axes.
 
 Paths lie in a square of side 1,000, which the page stretches to fit. Text and markers are placed
 by percentages, so they keep their size on any screen.
 """
 
 import itertools
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from graphbandits.core.arrays import Bools, Floats
-from graphbandits.report.labels import shortened
-from graphbandits.report.scales import Scale, scale_for
-from graphbandits.report.sections import Line, LineChart
-from graphbandits.report.styles import marked_points, style_of
+from graphbandits.report.labels import compact, shortened
+from graphbandits.report.sections import Line, LineChart, marked_points, style_of
+
+_MOST_STEPS = 6
+
+
+class AxisScale(NamedTuple):
+    low: float
+    high: float
+    ticks: tuple[tuple[float, str], ...]
+
+    def share(self, position: float) -> float:
+        return (position - self.low) / (self.high - self.low)
+
+
+def axis_scale_for(low: float, high: float, log: bool, margin: bool) -> AxisScale:
+    """With a `margin`, its ends are rounded outwards, so that similar ranges share a scale."""
+    if high - low <= 1e-4 * (1 if log else max(abs(low), abs(high), 1e-200)):
+        half = 0.5 if log else abs(low) / 2
+        low, high = (low - half, high + half) if half else (0, 1)
+    if margin:
+        unit = _step(high - low) / 5
+        low = unit * math.floor(low / unit - 0.25) if low or log else 0
+        high = unit * math.ceil(high / unit + 0.25)
+    if not log:
+        ticks = _even_ticks(low, high)
+    else:
+        ticks = _even_ticks(10**low, 10**high) if high - low < 0.8 else _log_ticks(low, high)
+    labels = [compact(tick, max(map(abs, ticks))) for tick in ticks]
+    return AxisScale(low, high, tuple(zip(map(math.log10, ticks) if log else ticks, labels)))
+
+
+def _step(span: float) -> float:
+    power = 10.0 ** math.floor(math.log10(span / _MOST_STEPS))
+    return next(n * power for n in (1, 2, 5, 10, 20) if span <= _MOST_STEPS * n * power)
+
+
+def _even_ticks(low: float, high: float) -> list[float]:
+    step = _step(high - low)
+    return [n * step for n in range(math.ceil(low / step), math.floor(high / step + 1e-9) + 1)]
+
+
+def _log_ticks(low: float, high: float) -> list[float]:
+    leads = (1, 2, 5) if high - low < 2 else (1, 3) if high - low < 3 else (1,)
+    powers = range(math.floor(low), math.ceil(high) + 1, math.ceil((high - low) / _MOST_STEPS))
+    ticks = (lead * 10.0**power for power in powers for lead in leads)
+    return [tick for tick in ticks if low - 1e-9 <= math.log10(tick) <= high + 1e-9]
+
 
 SIDE = 1000
 _MOST_POINTS = 250
@@ -68,33 +113,35 @@ def _points(line: Line, chart: LineChart) -> _Points:
     return _Points(values[:, kept], positions[:, kept])
 
 
-def _x_scale(chart: LineChart, positions: Floats) -> Scale:
+def _x_scale(chart: LineChart, positions: Floats) -> AxisScale:
     if names := chart.x_names:
         ticks = tuple(
             (n, shortened(name, max(48 // len(names), 6))) for n, name in enumerate(names)
         )
-        return Scale(-0.5, len(names) - 0.5, ticks)
+        return AxisScale(-0.5, len(names) - 0.5, ticks)
     low, high = (positions.min(), positions.max()) if positions.size else (0, 1)
     from_zero = not chart.log_x and low > 0 and (low < high / 5 or not chart.markers)
-    return scale_for(0 if from_zero else low, high, chart.log_x, margin=chart.markers)
+    return axis_scale_for(0 if from_zero else low, high, chart.log_x, margin=chart.markers)
 
 
-def _y_scales(extents: list[tuple[float, float] | None], log: bool) -> list[Scale]:
+def _y_scales(extents: list[tuple[float, float] | None], log: bool) -> list[AxisScale]:
     """The widest first, and then one for whichever lines are left when others are hidden."""
     ends = {each if log else (min(each[0], 0), max(each[1], 0)) for each in extents if each}
     pairs = itertools.combinations_with_replacement(ends or [(0, 1)], 2)
     ranges = {(min(one[0], other[0]), max(one[1], other[1])) for one, other in pairs}
-    widest = scale_for(min(low for low, _ in ranges), max(high for _, high in ranges), log, True)
-    others = {scale_for(low, high, log, margin=True) for low, high in ranges} - {widest}
+    widest = axis_scale_for(
+        min(low for low, _ in ranges), max(high for _, high in ranges), log, True
+    )
+    others = {axis_scale_for(low, high, log, margin=True) for low, high in ranges} - {widest}
     return [widest, *sorted(others)]
 
 
-def _height(position: Any, scale: Scale) -> Any:
+def _height(position: Any, scale: AxisScale) -> Any:
     return np.round(SIDE - SIDE * scale.share(position), 3)
 
 
 def _line_shapes(
-    chart: LineChart, place: int, points: _Points, across: Scale, up: Scale
+    chart: LineChart, place: int, points: _Points, across: AxisScale, up: AxisScale
 ) -> dict[str, Any]:
     line, extent = chart.lines[place], points.extent
     x = np.round(SIDE * across.share(points.positions[0]), 1)

@@ -4,10 +4,9 @@ from collections.abc import Collection
 
 import numpy as np
 
-from graphbandits.advice.words import MEASURE_TITLES
 from graphbandits.envs.base import Environment
-from graphbandits.envs.influence import Influence
 from graphbandits.envs.lower_bounds import HiddenGraphAdversary
+from graphbandits.envs.networks import Influence
 from graphbandits.graphs.base import FeedbackGraph
 from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.measures.clock import Clock
@@ -17,6 +16,7 @@ from graphbandits.problems import Recommend, Route
 from graphbandits.report.labels import action_text
 from graphbandits.report.plays import span
 from graphbandits.report.sections import Facts, HeatMap, Network, Section
+from graphbandits.theory.words import MEASURE_TITLES
 
 _SECONDS = 0.6
 _MOST_NODES_DRAWN, _MOST_EDGES_DRAWN = 36, 170

@@ -1,16 +1,8 @@
 """Users' labels, and numbers, as they are shown."""
 
 import math
-import re
 
-# Controls, halves of surrogate pairs, and marks that would reverse the text after them.
-_UNPRINTABLE = re.compile(
-    r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
-
-
-def printable(text: str) -> str:
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
+from graphbandits.core.text import printable
 
 
 def shortened(text: str, most: int) -> str:

@@ -15,7 +15,7 @@
 >>> "Regret grows as &lt;√T&gt;." in page.html()
 True
 
-`page.save("sweep.html")` writes it, and `chart_figure` in `report/curves.py` draws any `LineChart`
+`page.save("sweep.html")` writes it, and `chart_figure` in `report/figures.py` draws any `LineChart`
 for a PDF, SVG or PNG file.
 """
 
@@ -27,14 +27,12 @@ from collections.abc import Sequence
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from graphbandits.core.text import printable
 from graphbandits.core.version import __version__
-from graphbandits.files.atomic import replacing
+from graphbandits.files.text import replacing
 from graphbandits.report.chart_shapes import chart_shapes
-from graphbandits.report.heat_shapes import heat_shapes
-from graphbandits.report.labels import printable
-from graphbandits.report.network_shapes import network_shapes
-from graphbandits.report.sections import Section
-from graphbandits.report.styles import line_style
+from graphbandits.report.sections import Section, line_style
+from graphbandits.report.shapes import heat_shapes, network_shapes
 
 if TYPE_CHECKING:
     from jinja2 import Environment

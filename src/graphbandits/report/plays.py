@@ -4,10 +4,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from graphbandits.advice.words import counted
 from graphbandits.core.arrays import Floats, Ints
 from graphbandits.report.labels import action_text
 from graphbandits.report.sections import HeatMap
+from graphbandits.theory.words import counted
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -6,12 +6,11 @@ from typing import Any
 import numpy as np
 
 from graphbandits import learners
-from graphbandits.advice.words import paragraph
 from graphbandits.core.arrays import Ints
 from graphbandits.report.labels import action_text, interval_text
 from graphbandits.report.page import Page
-from graphbandits.report.sections import Code, Line, LineChart, Section, Table
-from graphbandits.report.text import table_text
+from graphbandits.report.sections import Code, Line, LineChart, Section, TableSection, table_text
+from graphbandits.theory.words import paragraph
 
 Findings = dict[str, Any]
 """Plain data, as `--json` prints it."""
@@ -73,7 +72,7 @@ def replay_page(
         ranked = sorted(leads.items(), key=lambda item: item[1]["gain"])
         rows = [[name, *_gain_cells(lead, money)] for name, lead in ranked]
         header = ["Compared with", f"{found['advice']} gains", "95% interval"]
-        sections.append(Table("", header, rows, styles=[styles[name] for name, _ in ranked]))
+        sections.append(TableSection("", header, rows, styles=[styles[name] for name, _ in ranked]))
     note = "Higher is better. A band is the 95% interval had the history ended at that round."
     lines = _stragglers_hidden(gains.lines)
     note += " Those far behind start hidden." * any(line.hidden for line in lines)
@@ -132,7 +131,7 @@ def _setting(found: Findings) -> str:
     )
 
 
-def _learner_table(found: Findings) -> Table:
+def _learner_table(found: Findings) -> TableSection:
     money, best = _money_format(found), _row(found, BEST_FIXED)["payoff"]
     is_cut = any(row["answered"] < 1 for row in found["learners"])
     has_shares = best > 0 and not is_cut
@@ -147,7 +146,7 @@ def _learner_table(found: Findings) -> Table:
         cells += ["", ""] if row["learner"] == found["reference"] else _gain_cells(row, money)
         rows.append(cells)
     note = f"Gains are over {reference_name(found)}, on the same rows. {_INTERVALS}"
-    return Table("The learners", [*header, "Gain", "95% interval"], rows, note)
+    return TableSection("The learners", [*header, "Gain", "95% interval"], rows, note)
 
 
 def _row_name(found: Findings, name: str) -> str:
@@ -162,7 +161,7 @@ def _gain_cells(row: dict[str, Any], money: str) -> list[str]:
     return [gain, interval_text(row["low"], row["high"], money)]
 
 
-def _limit_tables(found: Findings) -> list[Table]:
+def _limit_tables(found: Findings) -> list[TableSection]:
     if not (limits := found.get("limits")):
         return []
     wait = ",.1f" if limits[-1]["mean_wait"][0] >= 100 else ".3g"
@@ -173,7 +172,7 @@ def _limit_tables(found: Findings) -> list[Table]:
         for place, row in enumerate(limits, 1 - len(limits))
         if place % stride == 0 or row["limit"] == best
     ]
-    return [Table("Each time limit", ["Limit", "Cut off", "Mean wait"], rows)]
+    return [TableSection("Each time limit", ["Limit", "Cut off", "Mean wait"], rows)]
 
 
 def _next_step(found: Findings) -> list[str]:
@@ -191,7 +190,7 @@ def _next_step(found: Findings) -> list[str]:
     return [f"The next {noun}{date}{caveat} is {_shown(first['next'])}."]
 
 
-def _series_tables(found: Findings, most: int) -> list[Table]:
+def _series_tables(found: Findings, most: int) -> list[TableSection]:
     series, money = found["series"], _money_format(found)
     if len(series) == 1 or series[0]["next"] is None:
         return []
@@ -206,7 +205,7 @@ def _series_tables(found: Findings, most: int) -> list[Table]:
         for each in series[:most]
     ]
     rest = f"--json lists all {len(series):,} series." * (len(series) > most)
-    return [Table(f"Each series, with {found['advice']}", header, rows, rest)]
+    return [TableSection(f"Each series, with {found['advice']}", header, rows, rest)]
 
 
 def _row(found: Findings, name: str) -> dict[str, Any]:

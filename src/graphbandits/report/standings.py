@@ -1,13 +1,15 @@
-"""Who won a comparison, in words and as a table. `simulate/standings.py` gives the plain data."""
+"""Who won a comparison: as data, as a table and in words."""
 
 import math
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from graphbandits.advice.words import counted, paragraph
 from graphbandits.report.labels import interval_text, number_format, shortened
-from graphbandits.report.sections import Table
-from graphbandits.report.text import table_text
+from graphbandits.report.sections import TableSection, table_text
+from graphbandits.theory.words import counted, paragraph
+
+if TYPE_CHECKING:
+    from graphbandits.simulate.results import Results
 
 Standings = dict[str, Any]
 
@@ -45,7 +47,7 @@ def is_tie(regret: float, other: float) -> bool:
     return math.isclose(regret, other, rel_tol=1e-11)
 
 
-def standings_table(found: Standings, bounds: Mapping[str, float]) -> Table:
+def standings_table(found: Standings, bounds: Mapping[str, float]) -> TableSection:
     """A column with nothing in it is left out."""
     learners, form = _best_first(found), _format(found)
     means = [each["per_round"] for each in learners]
@@ -75,7 +77,7 @@ def standings_table(found: Standings, bounds: Mapping[str, float]) -> Table:
         else "A single run has no intervals."
     )
     styles = [found["learners"].index(each) for each in learners]
-    return Table("The learners", header, list(zip(*cells)), note, styles)
+    return TableSection("The learners", header, list(zip(*cells)), note, styles)
 
 
 def lost_payoff_name(found: Standings) -> str:
@@ -106,3 +108,31 @@ def _format(found: Standings) -> str:
 def _bracketed(row: dict[str, Any], form: str) -> str:
     ends = interval_text(row["low"], row["high"], form)
     return f" (95% interval {ends})" if " to " in ends else ""
+
+
+def standings(results: "Results") -> dict[str, Any]:
+    """Each learner's payoff or loss a round, its regret, and how far that is `behind` the best."""
+    config, summary = results.config, results.summary()
+    winner, *others = summary.sort_values("regret", kind="stable")["learner"]
+    behind = {name: _interval(*results.difference(name, winner)) for name in config.learners}
+    return {
+        "rounds": config.horizon,
+        "runs": config.runs,
+        "seed": config.seed,
+        "payoff": config.payoff,
+        "learners": [
+            {
+                "learner": row["learner"],
+                "per_round": row[config.payoff or "loss"] / config.horizon,
+                **_interval(row["regret"], row["low"], row["high"]),
+                "behind": behind[row["learner"]],
+            }
+            for row in summary.to_dict("records")
+        ],
+        "lead": {"of": winner, "over": others[0], **behind[others[0]]} if others else None,
+    }
+
+
+def _interval(regret: float, *ends: float) -> dict[str, float | None]:
+    low, high = (None if math.isnan(end) else end for end in ends)
+    return {"regret": regret, "low": low, "high": high}

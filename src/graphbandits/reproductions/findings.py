@@ -1,13 +1,74 @@
-"""What a reproduction measured, and the verdict that follows from it."""
+"""What a reproduction measured, with bootstrap intervals, and the verdict that follows.
 
+A statistic is kept as its replicates, along the last axis: first its value on the runs themselves,
+and then on each resample. Runs of one count are always resampled alike, so arithmetic on
+replicates, such as a ratio or a worst case, keeps the pairing and gives the result's replicates.
+"""
+
+import functools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
 
 import graphbandits as gb
-from graphbandits.core.arrays import Floats
-from graphbandits.reproductions.intervals import Estimate, estimate
+from graphbandits.core.arrays import Floats, Ints
+from graphbandits.simulate.exponents import widened
+
+RESAMPLES = 2000
+
+
+class BootstrapEstimate(NamedTuple):
+    """A value with its 95% interval."""
+
+    value: float
+    low: float
+    high: float
+
+
+def estimate(replicates: Floats | float) -> BootstrapEstimate:
+    """A single number is taken to be exact."""
+    values = np.atleast_1d(replicates)
+    low, high = np.quantile(values, [0.025, 0.975])
+    return BootstrapEstimate(float(values[0]), float(low), float(high))
+
+
+def mean(runs: Floats) -> Floats:
+    count = runs.shape[-1]
+    means = runs @ _shares(count).T
+    return widened(means, means[..., :1], count)
+
+
+def worst(runs: Floats) -> Floats:
+    """The largest mean over the cases, which lie along the axis before the runs."""
+    return np.asarray(mean(runs).max(axis=-2))
+
+
+def tail(runs: Floats, share: float) -> Floats:
+    """The mean of the worst `share` of the runs."""
+    count = runs.shape[-1]
+    resampled = np.sort(runs[..., _resamples(count)])
+    means = resampled[..., -math.ceil(share * count) :].mean(axis=-1)
+    return widened(means, means[..., :1], count)
+
+
+def ratio(above: Floats, below: Floats) -> Floats:
+    """NaN unless `below` is positive, since only then is a smaller ratio a smaller `above`."""
+    return np.asarray(above / np.where(below > 0, below, np.nan))
+
+
+@functools.cache
+def _resamples(count: int) -> Ints:
+    drawn = np.random.default_rng(0).integers(count, size=(RESAMPLES, count))
+    return np.vstack([np.arange(count), drawn])
+
+
+@functools.cache
+def _shares(count: int) -> Floats:
+    return np.array([np.bincount(each, minlength=count) for each in _resamples(count)]) / count
+
 
 TOLERANCE = 0.08
 """For an exponent. The theorems leave out logarithms, and this keeps 1/3, 1/2 and 2/3 apart."""
@@ -21,15 +82,15 @@ class Check:
     """A quantity that a claim puts between `least` and `most`."""
 
     quantity: str
-    measured: Estimate
+    measured: BootstrapEstimate
     least: float = -math.inf
     most: float = math.inf
-    control: Estimate | None = None
+    control: BootstrapEstimate | None = None
     """The same quantity for something that does not learn. It has to fail."""
     why: str = ""
     """What is known to break this check. It is shown only if the check does not hold."""
 
-    def judge(self, found: Estimate) -> Outcome:
+    def judge(self, found: BootstrapEstimate) -> Outcome:
         if self.least <= found.low and found.high <= self.most:
             return "holds"
         return "fails" if found.high < self.least or found.low > self.most else "unclear"
@@ -60,8 +121,8 @@ def between(
     return Check(quantity, estimate(measured), least, most, rival, why)
 
 
-def exponent(parameter: Any, regret: Floats) -> Estimate:
-    return Estimate(*gb.fit_exponent(parameter, regret)[:3])
+def exponent(parameter: Any, regret: Floats) -> BootstrapEstimate:
+    return BootstrapEstimate(*gb.fit_exponent(parameter, regret)[:3])
 
 
 def grows_as(
@@ -99,7 +160,7 @@ class Finding:
     checks: Sequence[Check]
     panels: Sequence[Panel]
     control: str = "Uniform"
-    asides: Mapping[str, Estimate] = field(default_factory=dict)
+    asides: Mapping[str, BootstrapEstimate] = field(default_factory=dict)
     """Also measured, with no bearing on the verdict."""
     remarks: Sequence[str] = ()
     """Differences from the paper that no check covers."""

@@ -5,14 +5,19 @@ from pathlib import Path
 
 from PIL import Image
 
-from graphbandits.files.atomic import replacing
-from graphbandits.report.curves import save_figure
+from graphbandits.files.text import replacing
+from graphbandits.report.figures import save_figure
 from graphbandits.reproductions.catalogue import CATALOGUE, module_of
-from graphbandits.reproductions.figures import figure_of
-from graphbandits.reproductions.findings import TOLERANCE, Finding
-from graphbandits.reproductions.intervals import RESAMPLES
-from graphbandits.reproductions.job import Job
-from graphbandits.reproductions.words import QUICK, conclusion, reasons, table_of, written
+from graphbandits.reproductions.findings import RESAMPLES, TOLERANCE, Finding
+from graphbandits.reproductions.job import ReproductionJob
+from graphbandits.reproductions.words import (
+    QUICK,
+    conclusion,
+    figure_of,
+    reasons,
+    table_of,
+    written,
+)
 
 _PICTURES = "pictures/gallery"
 _COLOURS_KEPT = 48
@@ -36,7 +41,7 @@ Where a claim is that nothing can be gained, or no learner is involved, a check 
 | Void | The control fails no check, so the test shows nothing. |"""
 
 
-def write_gallery(page: Path, findings: Mapping[str, Finding], job: Job) -> None:
+def write_gallery(page: Path, findings: Mapping[str, Finding], job: ReproductionJob) -> None:
     folder = page.parent / _PICTURES
     folder.mkdir(parents=True, exist_ok=True)
     for name, finding in findings.items():

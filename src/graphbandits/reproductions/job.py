@@ -8,7 +8,7 @@ import numpy as np
 
 import graphbandits as gb
 from graphbandits.core.arrays import Floats
-from graphbandits.core.validate import whole_number
+from graphbandits.core.validation import whole_number
 
 GAPS = tuple(2.0**-power for power in range(1, 9))
 """One grid for every horizon. A gap tied to T would give any learner the right exponent."""
@@ -19,7 +19,7 @@ Size = TypeVar("Size")
 
 
 @dataclass(frozen=True)
-class Job:
+class ReproductionJob:
     quick: bool = False
     seed: int = 0
     workers: int | None = None
@@ -31,7 +31,7 @@ class Job:
     def __post_init__(self) -> None:
         whole_number("seed", self.seed, 0)
 
-    def on(self, network: gb.Graph, ratings: Floats | None = None) -> "Job":
+    def on(self, network: gb.Graph, ratings: Floats | None = None) -> "ReproductionJob":
         whole_number("the number of nodes", len(network), LEAST_NODES)
         if ratings is not None and not np.ptp(ratings, axis=1).any():
             raise ValueError("no user rates one item above another, so there is nothing to learn")

@@ -5,9 +5,9 @@ import numpy as np
 
 import graphbandits as gb
 from graphbandits.core.arrays import Floats
-from graphbandits.core.validate import whole_number
+from graphbandits.core.validation import whole_number
 from graphbandits.graphs.networks import similarity_network
-from graphbandits.reproductions.job import Job
+from graphbandits.reproductions.job import ReproductionJob
 
 FAMILIES = ("Barabási–Albert", "Erdős–Rényi", "Lattice")
 YOURS = "Your network"
@@ -20,7 +20,7 @@ def require_similarity(network: gb.Graph) -> None:
     similarity_network(network)
 
 
-def described(job: Job) -> str:
+def described(job: ReproductionJob) -> str:
     if job.network is not None:
         return f"Your network has {len(job.network):,} nodes."
     nodes, side = _sizes(job)
@@ -30,7 +30,7 @@ def described(job: Job) -> str:
     )
 
 
-def similarity(family: str, job: Job, rng: np.random.Generator) -> Floats:
+def similarity(family: str, job: ReproductionJob, rng: np.random.Generator) -> Floats:
     """A symmetric matrix with an empty diagonal."""
     if job.network is not None:
         return similarity_network(job.network).to_matrix().toarray()
@@ -45,9 +45,9 @@ def similarity(family: str, job: Job, rng: np.random.Generator) -> Floats:
     return above + above.T
 
 
-def families(job: Job) -> tuple[str, ...]:
+def families(job: ReproductionJob) -> tuple[str, ...]:
     return FAMILIES if job.network is None else (YOURS,)
 
 
-def _sizes(job: Job) -> tuple[int, int]:
+def _sizes(job: ReproductionJob) -> tuple[int, int]:
     return job.size((500, 5), (100, 3))

@@ -1,28 +1,179 @@
 """Several learners on the same roads, each paying for the others that it meets."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from graphbandits.advice.fit import require_fit
-from graphbandits.core.arrays import Floats
-from graphbandits.core.rng import keys_for, settled_seed
-from graphbandits.core.validate import MOST_ROUNDS, whole_number
+from graphbandits._jit.calls import DONE, Call, CallTable, Pointer, call_table
+from graphbandits.core import buffers as learner_steps
+from graphbandits.core.arrays import Floats, Ints, read_only, zeros
+from graphbandits.core.buffers import BAD_ARM, RoundBuffers, bad_arm_error, new_buffers
+from graphbandits.core.rng import Rng, keys_for, new_rng, settled_seed
+from graphbandits.core.scale import scale_for
+from graphbandits.core.validation import MOST_ROUNDS, whole_number
 from graphbandits.core.version import __version__
+from graphbandits.envs.base import Scoring
+from graphbandits.envs.sets import SetEnvironment
+from graphbandits.envs.steps import LEDGER_SIZE, PAID, EnvironmentBuffers
 from graphbandits.graphs.arms import Arm
 from graphbandits.graphs.routes.roads import road_network
-from graphbandits.learners.base import Learner
+from graphbandits.learners.base import Learner, Setting, started
 from graphbandits.problems.route import Route
-from graphbandits.simulate.compare import MOST_RECORDS, checked_learners
-from graphbandits.simulate.comparison import distinct_names
-from graphbandits.simulate.crowds import Crowded, CrowdedGame
+from graphbandits.simulate.compare import MOST_RECORDS, checked_learners, distinct_names
+from graphbandits.simulate.loop import LoopDriver, RunReset
+from graphbandits.simulate.measurements import Config, mean_interval
 from graphbandits.simulate.plan import spread_over
-from graphbandits.simulate.pool import Play, Pool
-from graphbandits.simulate.results import Config, Results, mean_interval
+from graphbandits.simulate.results import Results
+from graphbandits.simulate.runner import JobRunner, Play
+from graphbandits.theory.fit import require_fit
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+
+class RoadLoads(NamedTuple):
+    """For each road of the network, its players in this round and in all so far."""
+
+    t: Ints
+    load: Floats
+    traffic: Floats
+
+
+class PlayerTraffic(NamedTuple):
+    """One player's view of the roads."""
+
+    roads: RoadLoads
+    places: Ints
+    """Of its arms in the network."""
+    own_load: Floats
+    own_traffic: Floats
+
+    def loss(self, t: int, arm: int, rng: Rng) -> float:
+        return float(self.roads.load[self.places[arm]] - self.own_load[arm])
+
+
+class CongestedRouting(SetEnvironment):
+    problem: Route
+
+    def __init__(self, problem: Route, players: int) -> None:
+        super().__init__(problem, np.full(len(problem.roads), players - 1.0))
+        places = {road: place for place, road in enumerate(problem.network.times)}
+        self.places = read_only(np.array([places[road] for road in problem.roads]))
+
+    def setting(self, horizon: int) -> Setting:
+        factor = scale_for(self.loss_range).factor
+        return Setting(self.graph, horizon, self.problem, parts=self.parts, scale=factor)
+
+    def start(self, rng: np.random.Generator) -> Any:
+        raise TypeError("these losses come from the other players")
+
+
+class _Player:
+    def __init__(
+        self, learner: Learner, env: CongestedRouting, roads: RoadLoads, horizon: int, key: int
+    ) -> None:
+        setting, edges, arms = env.setting(horizon), env.problem.graph.edges, len(env.places)
+        buffers = new_buffers(setting.arms, learner.buffer_sizes(setting), new_rng(key))
+        self.buffers = buffers = buffers._replace(t=roads.t, graph_before=edges, graph_after=edges)
+        self.label, self._problem, self._ledger = learner.label, env.problem, zeros(LEDGER_SIZE)
+        self._crowd = crowd = PlayerTraffic(roads, env.places, zeros(arms), zeros(arms))
+        scale, no_key, no_gaps = scale_for(env.loss_range), zeros(1, np.int64), read_only(zeros(0))
+        world = EnvironmentBuffers(
+            edges, 0, True, scale, new_rng(0), no_key, no_key, self._ledger, no_gaps, zeros(2)
+        )
+        state = started(learner, setting)
+        respond = env.steps(crowd, world, buffers, Scoring("best_fixed", False, False)).respond
+        self.calls = {
+            "choose": [
+                Call(learner_steps.choose, state, buffers),
+                Call(_move, crowd, buffers, 1.0),
+            ],
+            "respond": [respond],
+            "update": [
+                Call(learner_steps.update, state, buffers),
+                Call(_move, crowd, buffers, -1.0),
+            ],
+        }
+
+    def record(self) -> tuple[float, float, float]:
+        """Its loss, its regret, and what it could save a round against the others' mean play."""
+        crowd, paid = self._crowd, float(self._ledger[PAID])
+        rounds, others = crowd.roads.t[0], crowd.roads.traffic[crowd.places] - crowd.own_traffic
+        best = others[self._problem.cheapest(others)].sum()
+        return paid, paid - best, (crowd.own_traffic @ others / rounds - best) / rounds
+
+
+class CongestionSimulation(LoopDriver):
+    """Its ledger holds each player's `_Player.record`."""
+
+    def __init__(
+        self,
+        learners: Sequence[Learner],
+        envs: Sequence[CongestedRouting],
+        rounds: Ints,
+        keys: list[int],
+    ) -> None:
+        size, horizon = len(envs[0].problem.network.times), int(rounds[-1])
+        roads = RoadLoads(zeros(1, np.int64), zeros(size), zeros(size))
+        self._seats = seats = [
+            _Player(learner, env, roads, horizon, key)
+            for learner, env, key in zip(learners, envs, keys)
+        ]
+        records, self._last = zeros((len(seats), 3)), zeros(1, np.int64)
+
+        def record() -> int:
+            records[:] = [seat.record() for seat in seats]
+            return DONE
+
+        self._record = Call(record, compile=False)
+        calls = {}
+        self._turns = {}
+        for step in ("choose", "respond", "update"):
+            turns = [(seat, call) for seat in seats for call in seat.calls[step]]
+            calls[step] = Call(_in_turn, call_table([call for _, call in turns]), self._last)
+            self._turns[calls[step]] = turns
+        calls["score"] = Call(_at_rounds, rounds, zeros(1, np.int64), roads.t, self._record.pointer)
+        self.is_compiled = False  # Records are taken in Python, with an oracle that runs share.
+        restarts = RunReset(zeros(1, np.int64), (), 1)
+        super().__init__(calls, seats[0].buffers, rounds, records.reshape(-1), restarts)
+        self._line_up(np.array([keys[:1]]))
+
+    def _error(self, status: int, failed: Call) -> BaseException:
+        if failed not in self._turns:
+            return self._record.error()
+        seat, call = self._turns[failed][self._last[0]]
+        return bad_arm_error(seat.label, seat.buffers) if status == BAD_ARM else call.error()
+
+
+def _in_turn(calls: CallTable, failed: Ints) -> int:
+    """The place of a call that fails is left in `failed`."""
+    for place in range(len(calls.pointers)):
+        status = calls.run(place)
+        if status != DONE:
+            failed[0] = place
+            return status
+    return DONE
+
+
+def _at_rounds(rounds: Ints, reached: Ints, t: Ints, step: Pointer) -> int:
+    if t[0] < rounds[reached[0]]:
+        return DONE
+    reached[0] += 1
+    return step.run()
+
+
+def _move(crowd: PlayerTraffic, buffers: RoundBuffers, step: float) -> int:
+    """On to its roads with a step of 1, and off them with −1."""
+    for arm in buffers.parts[0]:
+        if not 0 <= arm < len(crowd.places):
+            break
+        crowd.roads.load[crowd.places[arm]] += step
+        crowd.own_load[arm] += step
+        crowd.roads.traffic[crowd.places[arm]] += step > 0
+        crowd.own_traffic[arm] += step > 0
+    return DONE
+
 
 MOST_PLAYERS = 1000
 
@@ -89,14 +240,14 @@ def play_congestion(
     marks, seed = min(horizon, whole_number("checkpoints", checkpoints)), settled_seed(seed)
     whole_number("players × runs × checkpoints", players * runs * marks, most=MOST_RECORDS)
     ends = _checked_trips(trips, players)
-    envs = {trip: Crowded(Route(network, *trip, **options), players) for trip in set(ends)}
+    envs = {trip: CongestedRouting(Route(network, *trip, **options), players) for trip in set(ends)}
     for learner, trip in zip(entrants, ends):
         require_fit(learner, envs[trip].setting(horizon), has_range=True)
     rounds, records = spread_over(horizon, marks), np.zeros((3, players, runs, marks))
 
-    def game_for(run: int) -> CrowdedGame:
+    def game_for(run: int) -> CongestionSimulation:
         keys = [keys_for(seed, run * players + n).learner for n in range(players)]
-        return CrowdedGame(entrants, [envs[trip] for trip in ends], rounds, keys)
+        return CongestionSimulation(entrants, [envs[trip] for trip in ends], rounds, keys)
 
     first = game_for(0)  # It compiles on this thread, where errors and Ctrl-C are prompt.
 
@@ -104,7 +255,7 @@ def play_congestion(
         for ledgers in play(game_for(run) if run else first):
             records[:, :, run] = ledgers.reshape(marks, players, 3).T
 
-    Pool(iter(range(runs)), perform).run(1, runs * horizon, None)
+    JobRunner(iter(range(runs)), perform).run(1, runs * horizon, None)
     config = Config(
         learners=distinct_names([learner.label for learner in entrants]),
         descriptions=tuple(learner.describe() for learner in entrants),

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphbandits.core.arrays import Floats
-from graphbandits.core.validate import number_array, require_few
+from graphbandits.core.validation import number_array, require_few
 
 _RESAMPLES = 2000
 

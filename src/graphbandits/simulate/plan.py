@@ -5,14 +5,14 @@ from typing import Any, get_args
 
 import numpy as np
 
-from graphbandits.advice.fit import require_fit
 from graphbandits.core.arrays import Floats, Ints, read_only
 from graphbandits.core.rng import settled_seed
 from graphbandits.core.scale import scale_for
-from graphbandits.core.validate import MOST_ROUNDS, one_of, whole_number
+from graphbandits.core.validation import MOST_ROUNDS, one_of, whole_number
 from graphbandits.envs.base import Against, Environment, Scoring
 from graphbandits.envs.steps import EXPECTED, PAID
 from graphbandits.learners.base import Learner, Setting
+from graphbandits.theory.fit import require_fit
 
 MOST_CHECKPOINTS = 1_000_000
 MOST_NUMBERS_WAITING = 1_000_000_000
@@ -64,7 +64,7 @@ class Plan:
     def admit(self, learner: Learner, check: bool) -> None:
         """Refuse a learner that cannot play this."""
         require_fit(learner, self.setting, self.env.loss_range is not None, check)
-        waiting = (self.delay + 1) * (sum(learner.room(self.setting)) + 8)
+        waiting = (self.delay + 1) * (sum(learner.buffer_sizes(self.setting)) + 8)
         whole_number("delay × the size of a round's feedback", waiting, most=MOST_NUMBERS_WAITING)
 
 

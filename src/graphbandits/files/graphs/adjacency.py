@@ -5,12 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphbandits.core.unclear import UnclearError
-from graphbandits.core.validate import listed
-from graphbandits.files.graphs.cells import Cells
-from graphbandits.files.graphs.heading import MOST_ROWS_ABOVE, names_both_ends
-from graphbandits.files.graphs.labels import labels_of
-from graphbandits.files.graphs.listing import Listing
+from graphbandits.core.validation import UnclearError, listed
+from graphbandits.files.graphs.cells import TokenizedLines
+from graphbandits.files.graphs.edge_list import MOST_ROWS_ABOVE, names_both_ends
+from graphbandits.files.graphs.listing import Listing, labels_of
 from graphbandits.files.numbers import is_number
 from graphbandits.files.text import folded
 
@@ -18,14 +16,14 @@ _ABSENT = ("", "0", "-", "false", "False", "FALSE")
 _PRESENT = ("true", "True", "TRUE")
 
 
-class _Layout(NamedTuple):
+class _TableLayout(NamedTuple):
     header: list[str] | None
     """With its corner cell, if it has one."""
-    body: Cells
+    body: TokenizedLines
     has_row_labels: bool
 
 
-def is_table(cells: Cells) -> bool:
+def is_table(cells: TokenizedLines) -> bool:
     """Whether it is laid out as a table and not as a list of edges."""
     top = [cells.row(place) for place in range(min(len(cells), MOST_ROWS_ABOVE))]
     if any(map(names_both_ends, top)):
@@ -69,7 +67,7 @@ def _is_small_square_a_table(rows: list[list[str]]) -> bool:
     return False
 
 
-def read_table(cells: Cells, has_header: bool, exact_labels: bool) -> Listing:
+def read_table(cells: TokenizedLines, has_header: bool, exact_labels: bool) -> Listing:
     header, body, has_row_labels = _layout(cells, has_header)
     arms = len(body)
     if not arms:
@@ -97,7 +95,7 @@ def read_table(cells: Cells, has_header: bool, exact_labels: bool) -> Listing:
     return Listing(names, played, revealed, weights, body.lines[played], True, is_matrix=True)
 
 
-def _usual_width(rows: Cells) -> int:
+def _usual_width(rows: TokenizedLines) -> int:
     """The commonest, but of those that the rows reach: a table's zeros may be left blank."""
     return int(min(np.bincount(rows.widths).argmax(), rows.filled.max()))
 
@@ -106,7 +104,7 @@ def _is_entry(cell: str) -> bool:
     return cell in _ABSENT + _PRESENT or is_number(cell)
 
 
-def _layout(cells: Cells, has_header: bool = False) -> _Layout:
+def _layout(cells: TokenizedLines, has_header: bool = False) -> _TableLayout:
     usual = int(np.median(cells.widths[len(cells) // 2 :]))
     above = 0
     while above < min(len(cells) - 1, MOST_ROWS_ABOVE) and _is_title(cells, above, usual):
@@ -119,13 +117,13 @@ def _layout(cells: Cells, has_header: bool = False) -> _Layout:
     numbered = first == list(map(str, range(len(first)))) and len(below) == len(first) > 3
     if has_header or counts or lacks_corner or numbered or not all(map(_is_entry, first[1:])):
         labelled = counts or lacks_corner or first[0] == "" or not all(map(_is_entry, first_column))
-        return _Layout(first, below, labelled)
+        return _TableLayout(first, below, labelled)
     if not is_number(first[0]) and sorted(first[1:]) == sorted(first_column):
-        return _Layout(first, below, True)
-    return _Layout(None, cells[above:], not _is_entry(first[0]))
+        return _TableLayout(first, below, True)
+    return _TableLayout(None, cells[above:], not _is_entry(first[0]))
 
 
-def _is_title(cells: Cells, place: int, usual: int) -> bool:
+def _is_title(cells: TokenizedLines, place: int, usual: int) -> bool:
     row = cells.row(place)
     if _is_entry(row[0]) or (len(row) > 1 and all(map(_is_entry, row[1:]))):
         return False
@@ -135,7 +133,7 @@ def _is_title(cells: Cells, place: int, usual: int) -> bool:
     return not all(map(_is_entry, below[1:])) or not usual - 1 <= len(row) <= usual
 
 
-def _require_square(body: Cells, column_labels: list[str] | None) -> None:
+def _require_square(body: TokenizedLines, column_labels: list[str] | None) -> None:
     arms = len(body)
     columns = len(column_labels) if column_labels else int(np.bincount(body.filled).argmax())
     columns = arms if not column_labels and columns < arms == body.widths.min() else columns
@@ -153,7 +151,7 @@ def _require_square(body: Cells, column_labels: list[str] | None) -> None:
         raise UnclearError(cause, "columns")
 
 
-def _matched(row_labels: list[str], column_labels: list[str], body: Cells) -> list[int]:
+def _matched(row_labels: list[str], column_labels: list[str], body: TokenizedLines) -> list[int]:
     """Columns go by label, not by place."""
     loose = {folded(label): place for place, label in enumerate(column_labels)}
     places = {label: place for place, label in enumerate(column_labels)}

@@ -12,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphbandits.core.arrays import Bools, Floats, Indices
-from graphbandits.core.validate import LARGEST_NUMBER
-from graphbandits.files.numbers import Cell, parse_numbers
+from graphbandits.core.validation import LARGEST_NUMBER
+from graphbandits.files.numbers import NumberCell, parse_numbers
 
 SPACES = " "
 _BLOCK = 2**23
@@ -24,7 +24,7 @@ _MISSING = 0
 
 
 @dataclass(frozen=True)
-class Cells:
+class TokenizedLines:
     """The rows that hold anything."""
 
     texts: Any
@@ -40,7 +40,7 @@ class Cells:
     def __len__(self) -> int:
         return len(self.lines)
 
-    def __getitem__(self, rows: slice | Bools) -> "Cells":
+    def __getitem__(self, rows: slice | Bools) -> "TokenizedLines":
         parts = ("starts", "widths", "filled", "lines")
         return replace(self, **{part: getattr(self, part)[rows] for part in parts})
 
@@ -52,7 +52,7 @@ class Cells:
         codes = self.codes.take(self.starts + place, mode="clip")
         return np.where(place < self.widths, codes, _MISSING)
 
-    def without_first_column(self) -> "Cells":
+    def without_first_column(self) -> "TokenizedLines":
         return replace(self, starts=self.starts + 1, widths=self.widths - 1, filled=self.filled - 1)
 
     def spelled(self, codes: Indices) -> list[str]:
@@ -79,7 +79,7 @@ class Cells:
             values = np.array(pc.cast(self.texts.take(distinct), pa.float64()))
         except pa.ArrowInvalid:
             firsts = np.unique(places, return_index=True)[1]
-            cells = list(map(Cell, lines[firsts].tolist(), self.spelled(distinct)))
+            cells = list(map(NumberCell, lines[firsts].tolist(), self.spelled(distinct)))
             commas = [cell for cell in cells if "," in cell.text]
             values = np.array(parse_numbers(cells, column, "," if commas else "."))
         for bad in np.flatnonzero(~((values >= 0) & (values <= LARGEST_NUMBER)))[:1]:
@@ -107,7 +107,7 @@ def separator_of(text: str, comment: str) -> str:
     return SPACES
 
 
-def split_cells(text: str, separator: str, comment: str) -> Cells:
+def split_cells(text: str, separator: str, comment: str) -> TokenizedLines:
     """`comment` matches the start of a line that is skipped."""
     chunks, counts, numbers = [pa.array([""])], [], []
     for lines, first in _blocks(text):
@@ -126,7 +126,9 @@ def split_cells(text: str, separator: str, comment: str) -> Cells:
         ends = np.where(codes == _MISSING, 0, np.arange(1, len(codes) + 1, dtype=np.int32))
         filled = np.maximum.reduceat(ends, starts) - starts
     texts = encoded.chunks[-1].dictionary
-    cells = Cells(texts, codes, starts, widths, filled, np.concatenate(numbers))[filled > 0]
+    cells = TokenizedLines(texts, codes, starts, widths, filled, np.concatenate(numbers))[
+        filled > 0
+    ]
     while len(cells) and not cells.column(0).any():
         cells = cells.without_first_column()
     return cells

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from graphbandits.core.arrays import Bools, Floats, Ints
-from graphbandits.files.numbers import Cell, quoted_cell
+from graphbandits.files.numbers import NumberCell, quoted_cell
 from graphbandits.files.tables.amounts import Amounts, read_amounts
 from graphbandits.files.tables.strings import Strings, marked
 
@@ -65,7 +65,7 @@ class Column:
         return marked(pc.is_in(pc.ascii_lower(self.at(rows)), pa.array(_GAPS)))
 
     def quoted(self, row: int | np.integer[Any]) -> str:
-        return quoted_cell(Cell(self.lines[row], self.text[int(row)].as_py()), self.name)
+        return quoted_cell(NumberCell(self.lines[row], self.text[int(row)].as_py()), self.name)
 
 
 def _are_whole(values: Floats | None) -> bool:
@@ -74,7 +74,7 @@ def _are_whole(values: Floats | None) -> bool:
 
 
 @dataclass
-class Grid:
+class RawTable:
     """Every row under the header."""
 
     columns: list[Column]

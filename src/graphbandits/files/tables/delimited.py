@@ -1,4 +1,4 @@
-"""Text with a separator between its cells."""
+"""Text with a separator between its cells, and Weka's ARFF, which is that with declarations."""
 
 import csv
 import io
@@ -15,9 +15,10 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from graphbandits.core.arrays import Ints
-from graphbandits.files.tables.column import Column, Grid
-from graphbandits.files.tables.header import ROWS_SEARCHED, Row, find_header, require_shape
+from graphbandits.files.tables.column import Column, RawTable
+from graphbandits.files.tables.header import ROWS_SEARCHED, HeaderRow, find_header, require_shape
 from graphbandits.files.tables.strings import Strings, found_in, is_empty, joined
+from graphbandits.files.text import line_at
 
 _SEPARATORS = (",", ";", "\t", "|")
 _NO_SEPARATOR = "\x1f"
@@ -26,7 +27,7 @@ _BREAK = r"\r\n|\r|\n"
 _QUOTED = r'"(?:[^"]|"")*"'
 
 
-def read_delimited(text: str, wanted: Sequence[str]) -> Grid:
+def read_delimited(text: str, wanted: Sequence[str]) -> RawTable:
     head = text[:_HEAD]
     declared = re.match(r'"?sep=([!#-~\t ])"?[,;]*[\r\n]', head, re.I)
     separators = [declared[1]] if declared else [s for s in _SEPARATORS if s in head] or [","]
@@ -40,7 +41,7 @@ def read_delimited(text: str, wanted: Sequence[str]) -> Grid:
     else:
         widths = Counter(len(row.cells) for row in alike if row.line > header.line and row.width)
         usual = max(widths, key=widths.__getitem__, default=len(header.cells))
-    return Grid(
+    return RawTable(
         split_columns(text[len(above) :], header, usual),
         header.line,
         [row.names for row in alike if row.line < header.line and row.width],
@@ -53,14 +54,14 @@ def _reader(text: str, separator: str, strict: bool = False) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ", strict=strict)
 
 
-def _first_rows(head: str, separator: str) -> Iterator[Row]:
+def _first_rows(head: str, separator: str) -> Iterator[HeaderRow]:
     reader = _reader(head, separator)
     with suppress(csv.Error):  # Under the wrong separator a quotation may never end.
         for cells in islice(filter(None, reader), ROWS_SEARCHED):
-            yield Row(reader.line_num, cells, separator)
+            yield HeaderRow(reader.line_num, cells, separator)
 
 
-def split_columns(body: str, header: Row, usual: int) -> list[Column]:
+def split_columns(body: str, header: HeaderRow, usual: int) -> list[Column]:
     """The text under the header, where most rows have `usual` cells."""
     content = body.rstrip("\x1a\x00").encode()
     if b'"' in content:
@@ -79,7 +80,7 @@ def split_columns(body: str, header: Row, usual: int) -> list[Column]:
     return [Column(name, each, lines) for name, each in zip(header.names, cells)]
 
 
-def _with_sound_quotes(content: bytes, header: Row) -> bytes:
+def _with_sound_quotes(content: bytes, header: HeaderRow) -> bytes:
     """Arrow lets a stray quotation mark swallow rows, and takes none after a space."""
     gap = rf"\x{ord(header.separator):02x}"
     cell = rf'(?:{_QUOTED} *| *(?:[^" {gap}\r\n][^{gap}\r\n]*)?)'
@@ -146,7 +147,7 @@ def _breaks_above(cells: list[Strings]) -> Ints:
 
 
 def _require_no_spill(
-    cells: list[Strings], odd: dict[int, list[str]], lines: Ints, header: Row, usual: int
+    cells: list[Strings], odd: dict[int, list[str]], lines: Ints, header: HeaderRow, usual: int
 ) -> None:
     """A separator inside a cell pushes the rest of its row under the wrong names."""
     width = len(header.cells)
@@ -170,3 +171,40 @@ def _require_no_spill(
 
 def _has_cut_number(row: list[str]) -> bool:
     return any(left[-1:].isdigit() and right[:1].isdigit() for left, right in pairwise(row))
+
+
+_START = re.compile(r"(?:\s|%[^\r\n]*+)*+@relation\s", re.I)
+_DATA = re.compile(r"^[ \t]*@data\b.*\n?", re.I | re.M)
+_QUOTED_VALUE = r"""'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*\""""
+_ATTRIBUTE = re.compile(rf"^[ \t]*@attribute\s+({_QUOTED_VALUE}|[^\s{{]+)", re.I | re.M)
+_QUOTE_OR_COMMENT = re.compile(rf"(?<![^,\s])(?:{_QUOTED_VALUE}|%.*)")
+
+
+def is_arff(text: str) -> bool:
+    return _START.match(text) is not None
+
+
+def read_arff(text: str) -> RawTable:
+    text = re.sub(r"\r(?!\n)", "\n", text)  # As old Macs end a line.
+    if not (data := _DATA.search(text)):
+        raise ValueError("it has no @DATA line")
+    names = [_unquoted(name) for name in _ATTRIBUTE.findall(text, 0, data.start())]
+    if not names:
+        raise ValueError("it has no @ATTRIBUTE line")
+    body = text[data.end() :]
+    if "{" in body and (sparse := re.compile(r"^[ \t]*\{", re.M).search(text, data.end())):
+        raise ValueError(f"line {line_at(text, sparse.start())} is sparse; save the rows in full")
+    if any(mark in body for mark in "'\"%"):
+        body = _QUOTE_OR_COMMENT.sub(_as_csv, body)
+    header = HeaderRow(line_at(text, data.start()), names, ",")
+    return RawTable(
+        split_columns(body, header, len(names)), header.line, decimal=".", laid_out=False
+    )
+
+
+def _unquoted(text: str) -> str:
+    return re.sub(r"\\(['\"\\%])", r"\1", text[1:-1]) if text[0] in "'\"" else text
+
+
+def _as_csv(found: re.Match[str]) -> str:
+    return "" if found[0][0] == "%" else '"' + _unquoted(found[0]).replace('"', '""') + '"'

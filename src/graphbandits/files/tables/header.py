@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from graphbandits.core.validate import listed
+from graphbandits.core.validation import listed
 from graphbandits.files.numbers import is_number
 from graphbandits.files.tables.labels import unguarded
 from graphbandits.files.text import folded
@@ -13,7 +13,7 @@ MOST_COLUMNS = 20_000
 MOST_CELLS = 200_000_000
 
 
-class Row(NamedTuple):
+class HeaderRow(NamedTuple):
     line: int
     cells: list[str]
     separator: str = ""
@@ -42,7 +42,7 @@ def require_shape(rows: int, columns: int) -> None:
         raise ValueError(f"it has more than the limit of {MOST_CELLS:,} cells")
 
 
-def find_header(rows: Sequence[Row], wanted: Sequence[str]) -> Row:
+def find_header(rows: Sequence[HeaderRow], wanted: Sequence[str]) -> HeaderRow:
     """The widest row that holds the names, so that a title which repeats one is passed over."""
     rows = [row for row in rows if row.width]
     if not rows:
@@ -62,7 +62,7 @@ def find_header(rows: Sequence[Row], wanted: Sequence[str]) -> Row:
     return header
 
 
-def _may_be_header(row: Row, rows: Sequence[Row]) -> bool:
+def _may_be_header(row: HeaderRow, rows: Sequence[HeaderRow]) -> bool:
     """Words alone, with no row of data above."""
     if not row.is_wordy:
         return False
@@ -71,7 +71,7 @@ def _may_be_header(row: Row, rows: Sequence[Row]) -> bool:
     return not is_split and not any(each.width >= row.width and not each.is_wordy for each in alike)
 
 
-def _heads_its_like(row: Row, rows: Sequence[Row]) -> bool:
+def _heads_its_like(row: HeaderRow, rows: Sequence[HeaderRow]) -> bool:
     """Whether most rows below have as many cells, as they do under the right separator."""
     below = [each for each in rows if each.separator == row.separator and each.line > row.line]
     alike = [len(each.cells) == len(row.cells) for each in below]

@@ -1,4 +1,4 @@
-"""A column as labels, and labels that stay text when a spreadsheet opens them."""
+"""A column as labels or as yes and no, and labels that stay text in a spreadsheet."""
 
 import re
 import unicodedata
@@ -6,11 +6,12 @@ import unicodedata
 import numpy as np
 import pyarrow.compute as pc
 
-from graphbandits.core.arrays import Ints
+from graphbandits.core.arrays import Bools, Ints
+from graphbandits.core.validation import listed
 from graphbandits.files.tables.column import Column
 from graphbandits.files.tables.dates import MONTHS
 from graphbandits.files.tables.strings import distinct, joined, matching
-from graphbandits.files.tables.totals import SUMMARY
+from graphbandits.files.tables.tidying import SUMMARY
 
 _HARMLESS = re.compile(r"0|[1-9][0-9]{0,10}|[^\W\d_].*", re.S)
 _CONVERTED = re.compile(rf"(?:true|false|(?:{'|'.join(MONTHS)})[-./ ]*\d.*)$|sep=", re.I | re.S)
@@ -54,3 +55,33 @@ def read_labels(column: Column, rows: Ints) -> tuple[Ints, tuple[str, ...]]:
     places: dict[str, int] = {}
     merged = [places.setdefault(unguarded(text, column.name), len(places)) for text in texts]
     return np.array(merged, np.int64)[codes], tuple(places)
+
+
+_YES = (
+    "1 true t yes y ja wahr oui vrai si sí ok finished done success succeeded successful solved "
+    "complete completed passed pass won win good"
+)
+_NO = (
+    "0 false f no n nein falsch non faux timeout timedout memout outofmemory oom crash crashed "
+    "notapplicable other error fail failed failure killed aborted cancelled canceled unfinished "
+    "unsolved lost loss lose bad"
+)
+_MEANINGS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
+
+
+def flag_of(text: str) -> bool | None:
+    return _MEANINGS.get(re.sub(r"(?<=^[01])[.,]0{1,2}$|(?<=[a-z])[-_ ]", "", text.casefold()))
+
+
+def read_flags(column: Column, rows: Ints) -> Bools:
+    codes, spellings = distinct(column.at(rows))
+    met = spellings.to_pylist()
+    meanings = []
+    for code, text in enumerate(met):
+        meanings.append(flag_of(text))
+        if meanings[-1] is None:
+            raise ValueError(
+                f"{column.quoted(rows[np.argmax(codes == code)])}, where a yes or no is needed, "
+                f"such as 1/0, true/false, ok/timeout or won/lost; the column holds {listed(met)}"
+            )
+    return np.array(meanings, np.bool_)[codes]

@@ -7,14 +7,14 @@ import numpy as np
 from graphbandits.core.arrays import Floats, Ints
 from graphbandits.files.numbers import MARKS
 from graphbandits.files.tables.amounts import CURRENCY, Amounts, read_amounts
-from graphbandits.files.tables.column import Column, Grid
+from graphbandits.files.tables.column import Column, RawTable
 from graphbandits.files.tables.strings import joined
 
 _SAMPLE = 1000
 _USUAL_MARKS = {",": ".", ";": ","}
 
 
-def numbers_or_nan(column: Column, rows: Ints, grid: Grid) -> Floats:
+def numbers_or_nan(column: Column, rows: Ints, grid: RawTable) -> Floats:
     """NaN where a cell is no number under either mark; an error where its value is in doubt."""
     amounts = column.amounts(grid.decimal or _decimal_mark(column, rows, grid))
     values = amounts.values[rows]
@@ -24,7 +24,7 @@ def numbers_or_nan(column: Column, rows: Ints, grid: Grid) -> Floats:
     return values
 
 
-def require_numbers(column: Column, unread: Ints, grid: Grid) -> None:
+def require_numbers(column: Column, unread: Ints, grid: RawTable) -> None:
     if len(unread):
         mark = f" with the decimal mark {grid.decimal!r}" if grid.decimal else ""
         raise ValueError(f"{column.quoted(unread[0])}, where a number{mark} is needed")
@@ -50,7 +50,7 @@ def _shown_marks(column: Column, rows: Ints) -> list[str]:
     return [mark for mark, needed in zip(MARKS, (comma & ~point, point & ~comma)) if needed.any()]
 
 
-def _decimal_mark(column: Column, rows: Ints, grid: Grid) -> str:
+def _decimal_mark(column: Column, rows: Ints, grid: RawTable) -> str:
     if column.stored is not None:
         rows = rows[np.isnan(column.stored[rows])]
     if not len(rows) or not any(mark.encode() in joined(column.text) for mark in MARKS):
@@ -78,7 +78,7 @@ def _decimal_mark(column: Column, rows: Ints, grid: Grid) -> str:
     )
 
 
-def _mark_of_file(grid: Grid) -> str | None:
+def _mark_of_file(grid: RawTable) -> str | None:
     """The mark that goes with the separator, if the other columns show it and no other."""
     if (usual := _USUAL_MARKS.get(grid.separator or "")) is None:
         return None

@@ -1,18 +1,19 @@
-"""From a path to a table."""
+"""From a path, or from cells typed as NAME=VALUE, to a table."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
+
 from graphbandits.files.numbers import MARKS
-from graphbandits.files.tables.arff import is_arff, read_arff
-from graphbandits.files.tables.column import Grid
-from graphbandits.files.tables.delimited import read_delimited
+from graphbandits.files.tables.binary import read_parquet, read_workbook
+from graphbandits.files.tables.column import Column, RawTable
+from graphbandits.files.tables.delimited import is_arff, read_arff, read_delimited
 from graphbandits.files.tables.header import place_of
-from graphbandits.files.tables.parquet import read_parquet
 from graphbandits.files.tables.table import Table
 from graphbandits.files.tables.tidying import data_rows
-from graphbandits.files.tables.workbook import read_workbook
 from graphbandits.files.text import bytes_of, decode, errors_naming
 
 
@@ -39,7 +40,7 @@ def read_table(
         return Table(path, remarks, grid, rows, day_first)
 
 
-def _grid_of(content: bytes, columns: Sequence[str], sheet: str | None) -> Grid:
+def _grid_of(content: bytes, columns: Sequence[str], sheet: str | None) -> RawTable:
     """The first bytes tell the format, since exports often have the wrong ending."""
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return read_workbook(content, columns, sheet)
@@ -49,3 +50,14 @@ def _grid_of(content: bytes, columns: Sequence[str], sheet: str | None) -> Grid:
         return read_parquet(content)
     text = decode(content)
     return read_arff(text) if is_arff(text) else read_delimited(text, columns)
+
+
+def typed_rows(
+    rows: Sequence[Mapping[str, str]], decimal: str | None, day_first: bool | None
+) -> Table:
+    lines = np.arange(1, len(rows) + 1)
+    columns = [
+        Column(name, pa.array([row[name] for row in rows], pa.string()), lines) for name in rows[0]
+    ]
+    grid = RawTable(columns or [Column("", pa.array([""]), lines)], decimal=decimal, laid_out=False)
+    return Table("the arguments", [], grid, lines - 1, day_first)

@@ -11,10 +11,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 from numpy.typing import NDArray
 
-from graphbandits.files.atomic import replacing
 from graphbandits.files.tables.labels import guarded
 from graphbandits.files.tables.strings import Strings, distinct, joined
-from graphbandits.files.text import errors_naming
+from graphbandits.files.text import errors_naming, replacing
 
 
 def write_table(

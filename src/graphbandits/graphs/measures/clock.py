@@ -8,7 +8,7 @@ from concurrent.futures import Future, wait
 from typing import Any
 
 from graphbandits._jit.calls import DONE, Call, Step, load_compiler
-from graphbandits.core.validate import positive_number
+from graphbandits.core.validation import positive_number
 
 MORE = DONE + 1
 """The status of a step that has done one slice and can go on."""

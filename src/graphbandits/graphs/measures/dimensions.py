@@ -11,7 +11,7 @@ from scipy.sparse.csgraph import connected_components, reverse_cuthill_mckee
 from graphbandits.core.arrays import Floats, Ints
 from graphbandits.graphs.measures.clock import Clock
 from graphbandits.graphs.measures.links import Matrix
-from graphbandits.graphs.measures.measure import Found
+from graphbandits.graphs.measures.measure import SearchResult
 
 _FIRST_BLOCK = 128
 LARGEST_BLOCK = 8192
@@ -36,7 +36,7 @@ DEFINITIONS = {2014: dimension_2014, 2020: dimension_2020}
 
 def effective_dimension(
     weights: Matrix, horizon: int, ridge: float, definition: int, clock: Clock
-) -> Found:
+) -> SearchResult:
     """Bounds from blocks of nodes, which double in size until they hold whole components.
 
     If B is the Laplacian of the edges inside blocks, and C is the diagonal of the weight that each
@@ -56,7 +56,7 @@ def effective_dimension(
             DEFINITIONS[definition](each, components, horizon, ridge) for each in (ceilings, floors)
         ]
         if bounds[0] >= bounds[1] or size > LARGEST_BLOCK or 5 * slowest >= clock.left:
-            return Found(min(bounds), bounds[1], None)
+            return SearchResult(min(bounds), bounds[1], None)
         ordered = csr_array(weights[order][:, order]) if ordered is None else ordered
         lows, highs, slowest = _block_eigenvalues(ordered, degrees, ends, size, clock)
         floors, ceilings = np.maximum(floors, np.sort(lows)), np.minimum(ceilings, np.sort(highs))

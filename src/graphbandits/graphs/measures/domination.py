@@ -12,7 +12,7 @@ from graphbandits.core.arrays import Bools, Floats, Indices, Ints
 from graphbandits.core.edges import Edges
 from graphbandits.graphs.measures.clock import MORE, SLICE, Clock, Search
 from graphbandits.graphs.measures.links import Links, Matrix, links_of, row_sizes, slices_as_rows
-from graphbandits.graphs.measures.measure import Found
+from graphbandits.graphs.measures.measure import SearchResult
 from graphbandits.graphs.measures.programs import fewest_columns, least_mass, whole_above
 
 _PRECISION = 1e-7
@@ -35,7 +35,7 @@ class Domination:
         self._mass = self._chosen.astype(np.float64)
         self._least = float(rows.nnz > 0)
 
-    def fractional(self, clock: Clock) -> Found:
+    def fractional(self, clock: Clock) -> SearchResult:
         """The witness has a mass for each arm."""
         self._rescale(clock.share(0.3), _STEPS_BEFORE_SOLVING)
         if not self._is_settled() and (solved := least_mass(self._rows, clock.share(0.7))):
@@ -46,10 +46,10 @@ class Domination:
         forced = int(self._forced.sum())
         upper = forced + float(self._mass.sum())
         if self._is_settled():
-            return Found(round(upper, 7), round(upper, 7), self._forced + self._mass)
-        return Found(forced + self._least, upper, self._forced + self._mass)
+            return SearchResult(round(upper, 7), round(upper, 7), self._forced + self._mass)
+        return SearchResult(forced + self._least, upper, self._forced + self._mass)
 
-    def whole(self, clock: Clock) -> Found:
+    def whole(self, clock: Clock) -> SearchResult:
         """The witness lists the arms. What `fractional` has found guides and bounds it."""
         self._greedy(clock)
         least = whole_above(self._least)
@@ -59,7 +59,7 @@ class Domination:
             if solution is not None:
                 self._offer_set(solution)
         arms = np.flatnonzero(self._forced | self._chosen)
-        return Found(int(self._forced.sum()) + least, len(arms), arms)
+        return SearchResult(int(self._forced.sum()) + least, len(arms), arms)
 
     def greedy_set(self) -> Ints:
         self._greedy(Clock())

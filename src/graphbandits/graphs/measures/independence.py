@@ -1,20 +1,120 @@
-"""The independence number and the clique cover of an undirected graph. Each bounds the other."""
+"""The independence number and the clique cover of an undirected graph. Each bounds the other.
+
+If v is linked to u and to all of u's other neighbours, an independent set can hold u in place of
+v, and v fits in whichever clique holds u. So v is removed, and is said to follow u.
+
+α(ε) keeps the edges of weight ε or more, so it rises with ε, and only the distinct weights need
+trying. What is known at one threshold bounds its neighbours, so most are never tried.
+"""
 
 from collections.abc import Iterator
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.calls import DONE
 from graphbandits.core.arrays import Bools, Indices, Ints
-from graphbandits.graphs.measures.branching import branching_search
-from graphbandits.graphs.measures.cliques import cliques_holding_every_link, maximal_cliques
-from graphbandits.graphs.measures.clock import MOST_ARMS_UNCOMPILED, Clock, Search
-from graphbandits.graphs.measures.grouping import Grouper
-from graphbandits.graphs.measures.links import Matrix, among, row_sizes, rows_for_groups, stacked
-from graphbandits.graphs.measures.measure import Found
-from graphbandits.graphs.measures.peeling import peel
+from graphbandits.core.edges import Edges
+from graphbandits.graphs.measures.cliques import (
+    Grouper,
+    cliques_holding_every_link,
+    maximal_cliques,
+)
+from graphbandits.graphs.measures.clock import MORE, MOST_ARMS_UNCOMPILED, SLICE, Clock, Search
+from graphbandits.graphs.measures.links import (
+    Links,
+    Matrix,
+    among,
+    either_way,
+    links_of,
+    row_sizes,
+    rows_for_groups,
+    stacked,
+)
+from graphbandits.graphs.measures.measure import SearchResult
 from graphbandits.graphs.measures.programs import fewest_columns, least_mass, whole_below
-from graphbandits.graphs.measures.swapping import Swapper
+from graphbandits.graphs.measures.searches import Swapper, branching_search
+
+
+class Peeled(NamedTuple):
+    leaders: Indices
+    """For each arm, the arm left whose clique it joins. An arm that is left leads itself."""
+    alone: Bools
+    """The arms left with no neighbour."""
+    core: Ints
+    """The other arms left."""
+
+
+def peel(matrix: Matrix, clock: Clock) -> Peeled:
+    degrees = row_sizes(matrix)
+    arms = np.arange(len(degrees), dtype=np.int32)
+    leaders = arms.copy()
+    if matrix.nnz and clock.left:
+        queue = np.argsort(degrees, kind="stable").astype(np.int32)
+        waiting, span = np.ones(len(arms), np.bool_), np.array([0, len(arms)])
+        state = _Peeling(links_of(matrix), degrees, leaders, queue, waiting, span)
+        clock.run(Search(_peel, state, arms=len(arms)))
+    while (leaders[leaders] != leaders).any():
+        leaders = leaders[leaders]
+    left = leaders == arms
+    return Peeled(leaders, left & (degrees == 0), np.flatnonzero(left & (degrees > 0)))
+
+
+class _Peeling(NamedTuple):
+    links: Links
+    degrees: Indices
+    leaders: Indices
+    queue: Indices
+    """A ring of the arms whose neighbours have changed."""
+    waiting: Bools
+    span: Ints
+
+    def remove(self, arm: int, leader: int) -> None:
+        self.leaders[arm] = leader
+        for place in range(self.links.ends[arm], self.links.ends[arm + 1]):
+            other = self.links.others[place]
+            self.degrees[other] -= 1
+            if not self.waiting[other] and self.leaders[other] == other:
+                self.waiting[other] = True
+                self.queue[self.span[1] % len(self.queue)] = other
+                self.span[1] += 1
+
+
+def _peel(state: _Peeling) -> int:
+    links, degrees, leaders, work = state.links, state.degrees, state.leaders, 0
+    while state.span[0] < state.span[1]:
+        if work > SLICE:
+            return MORE
+        arm = state.queue[state.span[0] % len(state.queue)]
+        state.span[0] += 1
+        state.waiting[arm] = False
+        if leaders[arm] != arm:
+            continue
+        start, stop = links.ends[arm], links.ends[arm + 1]
+        work += int(stop - start) + 1
+        # The neighbour with the fewest links rules out most candidates, from one short row.
+        lightest = arm
+        for place in range(start, stop):
+            other = links.others[place]
+            if leaders[other] == other and (lightest == arm or degrees[other] < degrees[lightest]):
+                lightest = other
+        for place in range(start, stop):
+            heavy = links.others[place]
+            if leaders[heavy] != heavy or degrees[heavy] < degrees[arm] or work > 100 * SLICE:
+                continue
+            covers = heavy == lightest or links.joins(lightest, heavy)
+            checked = start
+            while covers and checked < stop:
+                other = links.others[checked]
+                covers = leaders[other] != other or other == heavy or links.joins(heavy, other)
+                checked += 1
+            work += int(checked - start)
+            if covers:
+                state.remove(heavy, arm)
+                lightest = arm if heavy == lightest else lightest
+    return DONE
+
 
 _FIRST_TURN = 0.001
 _SHORTEST_TURN_FOR_PROGRAMS = 0.1
@@ -39,7 +139,7 @@ class Packing:
         self._cover_lower, self._cover_upper = np.ones_like(sizes), sizes.copy()
         self._relaxed: set[int] = set()
 
-    def independent_set(self, clock: Clock) -> Found:
+    def independent_set(self, clock: Clock) -> SearchResult:
         """The witness lists the arms of the set."""
         for part, turn in self._turns(self._set_lower, self._set_upper, clock):
             if len(self._arms) > MOST_ARMS_UNCOMPILED:
@@ -53,7 +153,7 @@ class Packing:
         chosen[self._arms[self._chosen]] = True
         return self._found(self._set_lower, self._set_upper, np.flatnonzero(chosen))
 
-    def clique_cover(self, clock: Clock) -> Found:
+    def clique_cover(self, clock: Clock) -> SearchResult:
         """The witness numbers each arm's clique."""
         np.maximum(self._cover_lower, self._set_lower, out=self._cover_lower)
         for part, turn in self._turns(self._cover_lower, self._cover_upper, clock):
@@ -64,9 +164,9 @@ class Packing:
         founders[self._arms] = self._arms[self._founders]
         return self._found(self._cover_lower, self._cover_upper, founders[self._peeled.leaders])
 
-    def _found(self, lower: Ints, upper: Ints, witness: Ints) -> Found:
+    def _found(self, lower: Ints, upper: Ints, witness: Ints) -> SearchResult:
         alone = int(self._peeled.alone.sum())
-        return Found(alone + int(lower.sum()), alone + int(upper.sum()), witness)
+        return SearchResult(alone + int(lower.sum()), alone + int(upper.sum()), witness)
 
     def _turns(self, lower: Ints, upper: Ints, clock: Clock) -> Iterator[tuple["_Part", float]]:
         """Turns double in length, so that whichever search is the right one gets a fair share."""
@@ -181,3 +281,38 @@ def _founders_of(cliques: Matrix) -> Indices:
     holders = cliques.T.tocsr()
     _, founders, clique = np.unique(holders.indices[holders.indptr[:-1]], True, True)
     return founders[clique].astype(np.int32)
+
+
+_FIRST_THRESHOLD_TURN = 0.05
+
+
+def best_threshold(edges: Edges, power: int, clock: Clock) -> tuple[SearchResult, float]:
+    """The bounds, with an independent set at the threshold that attains the upper one."""
+    arms, weights = len(edges.loops), edges.target_weights
+    thresholds = np.unique(np.append(weights[weights > arms ** (-1 / power)], 1.0))
+    costs = thresholds**-power
+    lower = np.ones(len(thresholds))
+    best, best_place = SearchResult(1, arms, np.zeros(1, np.int64)), len(thresholds) - 1
+    turns: dict[int, float] = {}
+    place = best_place
+    while clock.left:
+        turns[place] = 2 * turns.get(place, _FIRST_THRESHOLD_TURN + 2e-7 * len(weights))
+        turn = clock.within(turns[place])
+        found = Packing(either_way(edges, thresholds[place]), turn).independent_set(turn)
+        np.maximum(lower[place:], found.lower, out=lower[place:])
+        if (found.upper * costs[place], -found.lower) <= (
+            best.upper * costs[best_place],
+            -best.lower,
+        ):
+            best, best_place = found, place
+        if found.lower > best.lower and place <= best_place:
+            best = SearchResult(found.lower, best.upper, found.witness)
+        hope = int(np.argmin(lower * costs))
+        if lower[hope] * costs[hope] >= best.upper * costs[best_place]:
+            break
+        # The most hopeful threshold ends a run of untried ones, so halve that run.
+        place = (max((tried for tried in turns if tried <= hope), default=-1) + hope + 1) // 2
+    upper = float(best.upper * costs[best_place])
+    return SearchResult(min(float((lower * costs).min()), upper), upper, best.witness), float(
+        thresholds[best_place]
+    )

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 
-class Found(NamedTuple):
+class SearchResult(NamedTuple):
     """A `Measure` whose witness is still an array over positions."""
 
     lower: float
@@ -16,7 +16,7 @@ class Found(NamedTuple):
     witness: Any
 
 
-class Known(NamedTuple):
+class KnownMeasures(NamedTuple):
     """The witnesses that a family has in closed form. It has as many cliques as acyclic arms."""
 
     independent: NDArray[np.integer[Any]]

@@ -7,8 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from graphbandits.core.unclear import UnclearError
-from graphbandits.core.validate import listed, number, true_or_false, whole_number
+from graphbandits.core.validation import UnclearError, listed, number, true_or_false, whole_number
 from graphbandits.files.graphs.listing import Listing
 from graphbandits.graphs.arms import Arm, plain
 
@@ -133,7 +132,7 @@ def _from_networkx(graph: Any, time: str | None) -> Iterable[Sequence[Any]]:
 
 def _from_frame(frame: Any) -> Any:
     """By the columns' names where they tell the two ends, and otherwise in order."""
-    from graphbandits.files.graphs.heading import column_places, names_both_ends
+    from graphbandits.files.graphs.edge_list import column_places, names_both_ends
 
     names = list(map(str, frame.columns))
     ends = column_places(names, len(names), None)[:2] if names_both_ends(names) else [0, 1]
@@ -180,8 +179,8 @@ def _both_ways(times: Mapping[Road, float]) -> dict[Road, float]:
 def _read(
     path: str | os.PathLike[str], directed: bool | None, reading: dict[str, Any]
 ) -> RoadNetwork:
+    from graphbandits.files.roads import is_tntp, read_tntp
     from graphbandits.files.text import errors_naming, text_of
-    from graphbandits.files.tntp import is_tntp, read_tntp
 
     with errors_naming(path):
         if not is_tntp(Path(path).name, text := text_of(Path(path))):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphbandits.core.arrays import Bools, Floats, Indices, Ints, read_only
-from graphbandits.core.validate import listed
+from graphbandits.core.validation import listed
 from graphbandits.graphs.arms import Arm
 from graphbandits.graphs.routes.roads import Road, RoadNetwork
 

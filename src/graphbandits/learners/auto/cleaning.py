@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from graphbandits.core.arrays import Floats, zeros
 from graphbandits.core.protocol import Feedback
-from graphbandits.learners.auto.beliefs import NOISE, NOW, OVERALL, SEEN, VARIED, Beliefs
+from graphbandits.learners.auto.posterior import NOISE, NOW, OVERALL, SEEN, VARIED, ArmPosterior
 
 KINDS = {None: 0, "probability": 1, "signal": 2, "precision": 3}
 _PROBABILITY, _SIGNAL = 1, 2
@@ -36,7 +36,7 @@ class Cleaner(NamedTuple):
         extra = max(self.blur(weight) - learnt[_CLEAREST], 0.0)
         return float(1.0 / (1.0 + extra * factor / shared[NOISE]))
 
-    def clean(self, feedback: Feedback, beliefs: Beliefs) -> None:
+    def clean(self, feedback: Feedback, beliefs: ArmPosterior) -> None:
         for n in range(len(feedback.arms)):
             self.losses[n], self.worths[n] = feedback.losses[n], 1.0
         if self.kind >= _SIGNAL:
@@ -47,7 +47,7 @@ class Cleaner(NamedTuple):
         if self.kind < _SIGNAL and len(feedback.arms) > 1 and beliefs.shared[VARIED]:
             self.remove_shared_luck(feedback, beliefs)
 
-    def tamed(self, arm: int, loss: float, beliefs: Beliefs) -> float:
+    def tamed(self, arm: int, loss: float, beliefs: ArmPosterior) -> float:
         """The first loss of a wholly new size may be a slip. The second counts in full."""
         believed = self.within_reach(loss, beliefs)
         beliefs.extremes.add(loss)
@@ -55,14 +55,14 @@ class Cleaner(NamedTuple):
             beliefs.owed[arm] = min(3.0 * beliefs.filters.counts[arm, 0] + 20.0, _MOST_OWED)
         return believed
 
-    def within_reach(self, loss: float, beliefs: Beliefs) -> float:
+    def within_reach(self, loss: float, beliefs: ArmPosterior) -> float:
         low, high = beliefs.extremes.lowest(), beliefs.extremes.highest()
         if beliefs.shared[SEEN] < 30.0 or high <= low:
             return loss
         reach = _REACH * (high - low)
         return float(min(max(loss, low - reach), high + reach))
 
-    def weigh(self, feedback: Feedback, beliefs: Beliefs) -> None:
+    def weigh(self, feedback: Feedback, beliefs: ArmPosterior) -> None:
         learnt, shared = self.learnt, beliefs.shared
         for weight in feedback.weights:
             learnt[_CLEAREST] = min(learnt[_CLEAREST], self.blur(weight))
@@ -81,7 +81,7 @@ class Cleaner(NamedTuple):
                 learnt[_EDGE_ERRORS] += blame * excess / (self.blur(weight) - learnt[_CLEAREST])
                 learnt[_EDGE_WEIGHTS] += blame
 
-    def remove_shared_luck(self, feedback: Feedback, beliefs: Beliefs) -> None:
+    def remove_shared_luck(self, feedback: Feedback, beliefs: ArmPosterior) -> None:
         """The other arms' errors are a control variate, as far as those arms are better known.
 
         Arms that are always seen together are left alone. Their luck cancels anyway, and an error

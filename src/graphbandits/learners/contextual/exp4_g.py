@@ -6,16 +6,20 @@ import numpy as np
 
 from graphbandits._jit.compile import kernel
 from graphbandits.core.arrays import Floats, Ints, read_only, zeros
-from graphbandits.core.mask import Mask
-from graphbandits.core.protocol import Feedback, Turn
-from graphbandits.core.validate import positive_number, whole_number
+from graphbandits.core.protocol import Feedback, Mask, Turn
+from graphbandits.core.validation import positive_number, whole_number
 from graphbandits.graphs.tuning import typical_independence
 from graphbandits.learners.base import Learner, Needs, Setting
-from graphbandits.learners.contextual.drawing import draw_from
-from graphbandits.learners.contextual.experts import Panel, checked_advice, checked_experts
+from graphbandits.learners.contextual.experts import ExpertPanel, checked_advice, checked_experts
 from graphbandits.learners.contextual.packed import add_scaled
-from graphbandits.learners.exponential.rates import Schedule, constant, falling
-from graphbandits.learners.exponential.weights import ExpWeights, new_exp_weights
+from graphbandits.learners.contextual.spreading import draw_from
+from graphbandits.learners.exponential.weights import (
+    ExpWeights,
+    Schedule,
+    constant,
+    falling,
+    new_exp_weights,
+)
 
 MOST_ADVICE = 10_000_000
 _OFFSET, _CHANCES = 0, 1  # Places in a decision's notes. Each expert's advice follows.
@@ -81,13 +85,13 @@ class Exp4G(Learner):
         self.notes(setting)
         arms, mixer = setting.arms, self._mixer(setting)
         if self.experts is not None:
-            return AskingState(mixer, self, Panel(setting))
+            return AskingState(mixer, self, ExpertPanel(setting))
         picks, spreads = np.arange(arms)[np.newaxis], np.zeros((0, 0, 0))
         if self.advice is not None:
             if len(self.advice) < (setting.horizon or 0):
                 raise ValueError(f"advice has {len(self.advice)} rows for {setting.horizon} rounds")
             if self.advice.ndim == 2:
-                picks = Panel(setting).positions(self.advice)
+                picks = ExpertPanel(setting).positions(self.advice)
             elif self.advice.shape[2] == arms:
                 picks, spreads = picks[:0], self.advice
             else:
@@ -178,7 +182,7 @@ class TableState(NamedTuple):
 
 
 class AskingState:
-    def __init__(self, mixer: Mixer, learner: Exp4G, panel: Panel) -> None:
+    def __init__(self, mixer: Mixer, learner: Exp4G, panel: ExpertPanel) -> None:
         self.mixer, self.learner, self.panel = mixer, learner, panel
 
     def choose(self, turn: Turn) -> int:

@@ -5,20 +5,33 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphbandits._jit.compile import large_kernel
+from graphbandits._jit.compile import kernel, large_kernel
 from graphbandits.core.arrays import Bools, Floats, Ints, zeros
 from graphbandits.core.edges import Edges
 from graphbandits.core.protocol import Turn
 from graphbandits.graphs.graph import Graph
 from graphbandits.learners.base import Setting
-from graphbandits.learners.contextual.drawing import draw_from
 from graphbandits.learners.contextual.program import Program, minimise, new_program
+
+
+@kernel
+def draw_from(chances: Floats, turn: Turn) -> int:
+    """Draw an arm and report the probabilities."""
+    arm, rest = 0, turn.rng.uniform()
+    for other in range(len(chances)):
+        if rest >= 0.0 and chances[other] > 0.0:
+            arm, rest = other, rest - chances[other]
+    turn.report(chances[arm])
+    for other in range(len(turn.chances)):
+        turn.chances[other] = chances[other]
+    return arm
+
 
 MOST_ARMS_SOLVED = 300
 _UNKNOWN, _COMPLETE, _LOOPLESS, _APPLES, _DOWNWARD, _UPWARD, _UNDIRECTED, _GENERAL = range(8)
 
 
-class Spreader(NamedTuple):
+class ActionSolver(NamedTuple):
     gaps: Floats
     chances: Floats
     allowed: Bools
@@ -65,11 +78,11 @@ class Spreader(NamedTuple):
                 chances[order[place]] = answer[place] / total
 
 
-def new_spreader(setting: Setting, closed_forms: bool) -> Spreader:
+def new_action_solver(setting: Setting, closed_forms: bool) -> ActionSolver:
     arms = setting.arms
     allowed = zeros(arms, np.bool_)
     allowed.fill(True)
-    return Spreader(
+    return ActionSolver(
         gaps=zeros(arms),
         chances=zeros(arms),
         allowed=allowed,

@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphbandits.core.protocol import Feedback, Turn
-from graphbandits.core.validate import number, true_or_false
+from graphbandits.core.validation import number, true_or_false
 from graphbandits.learners.base import Learner, Needs, Setting
-from graphbandits.learners.contextual.foreign import Regressors, require_regressor
-from graphbandits.learners.contextual.inputs import Inputs, input_notes, new_inputs
-from graphbandits.learners.contextual.ridges import Ridges, new_ridges
-from graphbandits.learners.contextual.spreading import Spreader, new_spreader
-from graphbandits.learners.exponential.rates import Schedule, falling
+from graphbandits.learners.contextual.encoder import Inputs, input_notes, new_inputs
+from graphbandits.learners.contextual.experts import Regressors, require_regressor
+from graphbandits.learners.contextual.linear import Ridges, new_ridges
+from graphbandits.learners.contextual.spreading import ActionSolver, new_action_solver
+from graphbandits.learners.exponential.weights import Schedule, falling
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class SquareCBG(Learner):
     def start(self, setting: Setting) -> "SquareState | OwnRegressorState":
         scale, power = (10, 2 / 3) if setting.graph.observability == "weak" else (100, 1 / 2)
         gamma = falling(self.scale or scale, -(power if self.power is None else self.power))
-        spreader = new_spreader(setting, bool(self.closed_forms))
+        spreader = new_action_solver(setting, bool(self.closed_forms))
         if self.regressor is not None:
             return OwnRegressorState(Regressors(self.regressor, setting), spreader, gamma)
         inputs = new_inputs(setting)
@@ -71,7 +71,7 @@ class SquareCBG(Learner):
 class SquareState(NamedTuple):
     inputs: Inputs
     ridges: Ridges
-    spreader: Spreader
+    spreader: ActionSolver
     gamma: Schedule
 
     def choose(self, turn: Turn) -> int:
@@ -86,7 +86,7 @@ class SquareState(NamedTuple):
 
 
 class OwnRegressorState:
-    def __init__(self, regressors: Regressors, spreader: Spreader, gamma: Schedule) -> None:
+    def __init__(self, regressors: Regressors, spreader: ActionSolver, gamma: Schedule) -> None:
         self.regressors, self.spreader, self.gamma = regressors, spreader, gamma
 
     def choose(self, turn: Turn) -> int:

@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 from graphbandits.core.arrays import Floats, cell, zeros
 from graphbandits.core.protocol import Feedback, Turn
-from graphbandits.learners.base import Learner, Needs, Setting
+from graphbandits.learners.base import ArmChange, Learner, Needs, Setting
 from graphbandits.learners.exponential.estimator import Estimator, new_estimator, notes_needed
-from graphbandits.learners.exponential.rates import log_arms, workings_of
+from graphbandits.learners.exponential.weights import log_arms, workings_of
 
 _LEAST_GAP = 1e-150  # It stands for 0: the rate is then so large that only leaders have weight.
 
@@ -36,6 +36,12 @@ class AdaHedge(Learner):
     def start(self, setting: Setting) -> "AdaHedgeState":
         estimator = new_estimator(setting, held=False)
         return AdaHedgeState(estimator, log_arms(setting), cell(), zeros(setting.arms))
+
+    def transfer(self, old: Any, new: Any, change: ArmChange) -> bool:
+        if not change.copy_totals(old.estimator.weights.estimates, new.estimator.weights.estimates):
+            return False
+        new.gap[:] = old.gap
+        return True
 
 
 class AdaHedgeState(NamedTuple):

@@ -1,14 +1,16 @@
+"""ELP, and ELP.P, which adds a bonus to it."""
+
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from graphbandits.core.protocol import Feedback, Turn
-from graphbandits.core.validate import number
+from graphbandits.core.validation import number, positive_number
 from graphbandits.graphs.tuning import acyclic_bound
-from graphbandits.learners.base import Needs, Setting
+from graphbandits.learners.base import ArmChange, Needs, Setting
 from graphbandits.learners.exponential.cover import Cover, new_cover
 from graphbandits.learners.exponential.estimator import Estimator, new_estimator, notes_needed
-from graphbandits.learners.exponential.rates import RatedLearner, Schedule, falling
+from graphbandits.learners.exponential.weights import RatedLearner, Schedule, falling
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,9 @@ class ELP(RatedLearner):
         cover = new_cover(setting, "fractional")
         return ELPState(estimator, self.schedule(papers), bonus_per_rate, cover)
 
+    def transfer(self, old: Any, new: Any, change: ArmChange) -> bool:
+        return change.copy_totals(old.estimator.weights.estimates, new.estimator.weights.estimates)
+
     def _tuning(self, setting: Setting, acyclic: float) -> tuple[float, float, float]:
         """η √T, the largest η, and the ratio to η of the bonus that ELP.P adds."""
         return math.sqrt(self.complexity(setting) / (3 * acyclic)), 1 / (2 * acyclic), 0.0
@@ -75,3 +80,35 @@ class ELPState(NamedTuple):
             for arm in range(len(estimator.every_arm)):
                 if estimator.scratch[arm] > 0.0:
                     estimator.weights.add(arm, -bonus / estimator.scratch[arm])
+
+
+@dataclass(frozen=True)
+class ELPP(ELP):
+    """ELP.P (Alon, Cesa-Bianchi, Gentile, Mannor, Mansour and Shamir 2017): `ELP` with a bonus.
+
+    It aims at a regret that holds with probability 1 − ρ, for ρ = `risk`. With
+    β = 2η √(ln(5K/ρ) / ln K), it mixes with γ = (1 + β) η/v, and adds (g(i) 1{i observed} + β)/o(i)
+    to Ĝ(i) for every arm. The rate is given by η² = √(ln(5K/ρ) ln K) / (6 m T).
+
+    Expected regret is proved to be O(√(m T ln(K/ρ))); the tail is only measured here. Departures:
+    those of `ELP`, and the default η is held to β ≤ 1/4 and 1/(3m), where the paper asks for
+    1/(3K). A round costs O(edges), so the rate is never held in epochs.
+    """
+
+    risk: float = 0.05
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        positive_number("risk", number("risk", self.risk, 0, 1))
+        if self.rate == "epochs":
+            raise ValueError('ELPP changes every weight in every round: use rate="anytime"')
+
+    def holds_rate(self, setting: Setting) -> bool:
+        return False
+
+    def _tuning(self, setting: Setting, acyclic: float) -> tuple[float, float, float]:
+        confidence = math.log(5 * setting.arms) - math.log(self.risk)
+        complexity = self.complexity(setting)
+        ratio = 2 * math.sqrt(confidence / complexity)
+        scale = math.sqrt(math.sqrt(confidence * complexity) / (6 * acyclic))
+        return scale, min(1 / (3 * acyclic), 1 / (4 * ratio)), ratio

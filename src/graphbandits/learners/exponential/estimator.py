@@ -13,7 +13,7 @@ from graphbandits._jit.compile import reduction
 from graphbandits.core.arrays import Floats, Indices, zeros
 from graphbandits.core.edges import Edges
 from graphbandits.core.protocol import Feedback, Turn
-from graphbandits.core.validate import number, number_array
+from graphbandits.core.validation import number, number_array
 from graphbandits.graphs.graph import Graph
 from graphbandits.learners.base import Setting
 from graphbandits.learners.exponential.weights import ExpWeights, new_exp_weights

@@ -1,12 +1,17 @@
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from graphbandits.core.protocol import Feedback, Turn
-from graphbandits.core.validate import number
-from graphbandits.learners.base import Needs, Setting
-from graphbandits.learners.exponential.rates import RatedLearner, Schedule, falling
-from graphbandits.learners.exponential.weights import ExpWeights, new_exp_weights
+from graphbandits.core.validation import number
+from graphbandits.learners.base import ArmChange, Needs, Setting
+from graphbandits.learners.exponential.weights import (
+    ExpWeights,
+    RatedLearner,
+    Schedule,
+    falling,
+    new_exp_weights,
+)
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,9 @@ class Exp3(RatedLearner):
         weights = new_exp_weights(setting.arms, self.holds_rate(setting), share=self.share)
         rate = self.schedule(falling(scale, floor=horizon or 1))
         return Exp3State(weights, rate, float(self.mixing))
+
+    def transfer(self, old: Any, new: Any, change: ArmChange) -> bool:
+        return change.copy_totals(old.weights.estimates, new.weights.estimates)
 
 
 class Exp3State(NamedTuple):

@@ -7,11 +7,11 @@ import numpy as np
 from graphbandits._jit.compile import kernel
 from graphbandits.core.arrays import Floats, Ints, zeros
 from graphbandits.core.protocol import Feedback, Turn
-from graphbandits.core.validate import number, positive_number
-from graphbandits.learners.base import Learner, Needs, Setting
+from graphbandits.core.validation import number, positive_number
+from graphbandits.learners.base import ArmChange, Learner, Needs, Setting
 from graphbandits.learners.exponential.cover import Cover, new_cover
 from graphbandits.learners.exponential.estimator import Estimator, new_estimator, notes_needed
-from graphbandits.learners.exponential.rates import log_arms, workings_of
+from graphbandits.learners.exponential.weights import log_arms, workings_of
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,15 @@ class Exp3DOM(Learner):
             spent=zeros(copies),
             limits=np.ones(copies),
         )
+
+    def transfer(self, old: Any, new: Any, change: ArmChange) -> bool:
+        """Every copy starts from the one in use, since the new graph may call for another."""
+        if not change.copy_totals(old.estimator.weights.estimates, new.estimator.weights.estimates):
+            return False
+        new.shelved[:] = new.estimator.weights.estimates
+        new.spent[:] = old.spent[old.in_use[0]]
+        new.limits[:] = old.limits[old.in_use[0]]
+        return True
 
 
 class Exp3DOMState(NamedTuple):

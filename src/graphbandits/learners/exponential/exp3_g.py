@@ -7,14 +7,14 @@ import numpy as np
 
 from graphbandits.core.arrays import Indices
 from graphbandits.core.protocol import Feedback, Turn
-from graphbandits.core.validate import listed, number, one_of
+from graphbandits.core.validation import listed, number, one_of
 from graphbandits.graphs.arms import Arm, Labels
 from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.tuning import dominating_set, typical_independence
-from graphbandits.learners.base import Needs, Setting
+from graphbandits.learners.base import ArmChange, Needs, Setting
 from graphbandits.learners.exponential.cover import Cover, cover_sizes, new_cover
 from graphbandits.learners.exponential.estimator import Estimator, new_estimator, notes_needed
-from graphbandits.learners.exponential.rates import RatedLearner, Schedule, constant, falling
+from graphbandits.learners.exponential.weights import RatedLearner, Schedule, constant, falling
 
 
 @dataclass(frozen=True)
@@ -92,6 +92,9 @@ class Exp3G(RatedLearner):
         explorers = self._explorers(setting, weak)
         estimator = new_estimator(setting, held, explorers, share=self.share)
         return Exp3GState(estimator, *self._rates(setting, len(explorers) if weak else None))
+
+    def transfer(self, old: Any, new: Any, change: ArmChange) -> bool:
+        return change.copy_totals(old.estimator.weights.estimates, new.estimator.weights.estimates)
 
     def _rates(self, setting: Setting, delta: float | None) -> tuple[Schedule, Schedule]:
         """η and γ. A `delta` asks for the weak tuning."""

@@ -1,15 +1,15 @@
 import math
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from graphbandits.core.arrays import Floats, cell
 from graphbandits.core.protocol import Feedback, Turn
-from graphbandits.core.validate import number, one_of
+from graphbandits.core.validation import number, one_of
 from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.tuning import typical_independence
-from graphbandits.learners.base import Needs, Setting
+from graphbandits.learners.base import ArmChange, Needs, Setting
 from graphbandits.learners.exponential.estimator import Estimator, new_estimator, notes_needed
-from graphbandits.learners.exponential.rates import RatedLearner, Schedule, falling
+from graphbandits.learners.exponential.weights import RatedLearner, Schedule, falling
 
 
 @dataclass(frozen=True)
@@ -68,6 +68,13 @@ class Exp3IX(RatedLearner):
         rate = self.schedule(falling(math.sqrt(self.complexity(setting))))
         gamma = math.nan if self.gamma is None else float(self.gamma)
         return Exp3IXState(estimator, rate, gamma, 1.0, cell(setting.arms), held)
+
+    def transfer(self, old: Any, new: Any, change: ArmChange) -> bool:
+        if not change.copy_totals(old.estimator.weights.estimates, new.estimator.weights.estimates):
+            return False
+        if self.tuning == "adaptive":
+            new.hardness[:] = old.hardness
+        return True
 
     def _for_high_probability(
         self, setting: Setting, estimator: Estimator

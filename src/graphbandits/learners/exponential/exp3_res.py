@@ -1,13 +1,18 @@
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from graphbandits._jit.compile import kernel
 from graphbandits.core.arrays import Floats, cell
 from graphbandits.core.protocol import Feedback, Turn
-from graphbandits.learners.base import Needs, Setting
-from graphbandits.learners.exponential.rates import RatedLearner, Schedule, falling
-from graphbandits.learners.exponential.weights import ExpWeights, new_exp_weights
+from graphbandits.learners.base import ArmChange, Needs, Setting
+from graphbandits.learners.exponential.weights import (
+    ExpWeights,
+    RatedLearner,
+    Schedule,
+    falling,
+    new_exp_weights,
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,12 @@ class Exp3Res(RatedLearner):
         weights = new_exp_weights(arms, self.rate not in (None, "anytime"), arms, self.share)
         rate = self.schedule(falling(math.sqrt(self.complexity(setting))))
         return Exp3ResState(weights, rate, cell(arms**2))
+
+    def transfer(self, old: Any, new: Any, change: ArmChange) -> bool:
+        if not change.copy_totals(old.weights.estimates, new.weights.estimates):
+            return False
+        new.moment[:] = old.moment
+        return True
 
 
 class Exp3ResState(NamedTuple):

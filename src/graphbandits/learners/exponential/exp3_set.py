@@ -1,14 +1,14 @@
 import math
 from dataclasses import dataclass, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from graphbandits.core.arrays import Floats, cell
 from graphbandits.core.protocol import Feedback, Turn
-from graphbandits.core.validate import number
+from graphbandits.core.validation import number
 from graphbandits.graphs.tuning import acyclic_bound, erdos_renyi_hardness
-from graphbandits.learners.base import Needs, Setting
+from graphbandits.learners.base import ArmChange, Needs, Setting
 from graphbandits.learners.exponential.estimator import Estimator, new_estimator, notes_needed
-from graphbandits.learners.exponential.rates import RatedLearner, Schedule, falling
+from graphbandits.learners.exponential.weights import RatedLearner, Schedule, falling
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,12 @@ class Exp3SET(RatedLearner):
             papers = falling(math.sqrt(self.complexity(setting)))
         estimator = new_estimator(setting, held, share=self.share, unseen_edge=self.r or 0)
         return Exp3SETState(estimator, self.schedule(papers), cell(setting.arms), not horizon, held)
+
+    def transfer(self, old: Any, new: Any, change: ArmChange) -> bool:
+        if not change.copy_totals(old.estimator.weights.estimates, new.estimator.weights.estimates):
+            return False
+        new.hardness[:] = old.hardness
+        return True
 
     def usual_hardness(self, setting: Setting) -> float:
         """The default m."""

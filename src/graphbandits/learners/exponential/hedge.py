@@ -1,11 +1,16 @@
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from graphbandits.core.protocol import Feedback, Turn
-from graphbandits.learners.base import Needs, Setting
-from graphbandits.learners.exponential.rates import RatedLearner, Schedule, falling
-from graphbandits.learners.exponential.weights import ExpWeights, new_exp_weights
+from graphbandits.learners.base import ArmChange, Needs, Setting
+from graphbandits.learners.exponential.weights import (
+    ExpWeights,
+    RatedLearner,
+    Schedule,
+    falling,
+    new_exp_weights,
+)
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,9 @@ class Hedge(RatedLearner):
         )
         weights = new_exp_weights(setting.arms, self.holds_rate(setting), setting.arms, self.share)
         return HedgeState(weights, self.schedule(papers))
+
+    def transfer(self, old: Any, new: Any, change: ArmChange) -> bool:
+        return change.copy_totals(old.weights.estimates, new.weights.estimates)
 
 
 class HedgeState(NamedTuple):

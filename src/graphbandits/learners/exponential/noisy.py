@@ -1,15 +1,16 @@
-"""What the learners for noisy side observations share."""
+"""The four learners for noisy side observations of Kocák, Neu and Valko (2016)."""
 
 import math
 from abc import abstractmethod
 from dataclasses import dataclass
+from typing import Any
 
 from graphbandits.core.arrays import cell
-from graphbandits.core.validate import number
-from graphbandits.learners.base import Needs, Setting
+from graphbandits.core.validation import number
+from graphbandits.learners.base import ArmChange, Needs, Setting
 from graphbandits.learners.exponential.estimator import Weighing, new_estimator, notes_needed
 from graphbandits.learners.exponential.exp3_ix import Exp3IXState
-from graphbandits.learners.exponential.rates import RatedLearner, falling
+from graphbandits.learners.exponential.weights import RatedLearner, falling
 
 
 @dataclass(frozen=True)
@@ -49,6 +50,12 @@ class NoisyLearner(RatedLearner):
         gamma = math.nan if self.gamma is None else float(self.gamma)
         return Exp3IXState(estimator, self.schedule(papers), gamma, noise, cell(setting.arms), held)
 
+    def transfer(self, old: Any, new: Any, change: ArmChange) -> bool:
+        if not change.copy_totals(old.estimator.weights.estimates, new.estimator.weights.estimates):
+            return False
+        new.hardness[:] = old.hardness
+        return True
+
 
 @dataclass(frozen=True)
 class ThresholdLearner(NoisyLearner):
@@ -59,3 +66,65 @@ class ThresholdLearner(NoisyLearner):
     def __post_init__(self) -> None:
         super().__post_init__()
         number("threshold", self.threshold, 0, 1)
+
+
+@dataclass(frozen=True)
+class Exp3Basic(NoisyLearner):
+    """The basic estimator for noisy side observations (Kocák, Neu and Valko 2016).
+
+    Every observation c of arm i adds c / (Σ_j p(j) s(j, i) + γ) to L̂(i). At γ = 0 that is
+    unbiased, but an edge of weight near 0 adds noise of full size, so no bound is proved. The rate
+    is `Exp3WIX`'s, on this estimate's own denominators. For the options, see `NoisyLearner`.
+    """
+
+    def weighing(self) -> Weighing:
+        return Weighing()
+
+
+@dataclass(frozen=True)
+class Exp3IXt(ThresholdLearner):
+    """Exp3-IXt (Kocák, Neu and Valko 2016): it drops the edges lighter than ε = `threshold`.
+
+    An observation c of arm i through an edge that is kept adds c / (Σ_j p(j) s(j, i) + γ) to L̂(i),
+    where the sum is over the edges kept. At γ = 0 that is unbiased.
+
+    Expected regret is proved to be O(√(m T ln K)/ε^(3/2)), where m is the size of the largest
+    acyclic subgraph of the edges kept. Departure: the rate is `Exp3WIX`'s, on this estimate's own
+    denominators. `graph.effective_independence_number().threshold` is the ε that theory favours.
+    For the other options, see `NoisyLearner`.
+    """
+
+    def weighing(self) -> Weighing:
+        return Weighing(float(self.threshold))
+
+
+@dataclass(frozen=True)
+class Exp3IXb(ThresholdLearner):
+    """Exp3-IXb, the biased baseline of Kocák, Neu and Valko (2016).
+
+    It drops the edges lighter than `threshold`, and takes the rest to be exact: an observation c of
+    arm i adds c / (Σ_j p(j) + γ) to L̂(i), where the sum is over the edges into i that are kept.
+
+    So a loss is shrunk by the mean weight through which it is seen, and a poor arm behind light
+    edges can look best for ever. It has no bound, and its regret can be linear. The rate is
+    `Exp3WIX`'s, on this estimate's own denominators. For the other options, see `NoisyLearner`.
+    """
+
+    def weighing(self) -> Weighing:
+        return Weighing(float(self.threshold), as_exact=True)
+
+
+@dataclass(frozen=True)
+class Exp3WIX(NoisyLearner):
+    """Exp3-WIX (Kocák, Neu and Valko 2016), for noisy side observations. It needs no threshold.
+
+    An observation c of arm i through an edge of weight s adds s c / (Σ_j p(j) s(j, i)² + γ) to
+    L̂(i). Estimates may be negative, and are not clipped.
+
+    Expected regret is proved to be at most 2 E √(2 (1 + B + B²)(K + Σ Q_t) ln K) (its Theorem 2),
+    which is (1 + B) √(α* T) up to logarithms. That rate is cautious: the paper's own experiment
+    does better with `rate=0.1, gamma=0`. For B = `noise`, Q and the options, see `NoisyLearner`.
+    """
+
+    def weighing(self) -> Weighing:
+        return Weighing(by_weight=True)

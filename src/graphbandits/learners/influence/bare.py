@@ -6,10 +6,10 @@ import numpy as np
 
 from graphbandits.core.arrays import Indices, Ints, zeros
 from graphbandits.core.protocol import Feedback, Turn
-from graphbandits.core.validate import number
+from graphbandits.core.validation import number
 from graphbandits.learners.base import Learner, Needs, Setting
 from graphbandits.learners.influence.graph_moss import GraphMOSSState, new_graph_moss_state
-from graphbandits.problems.influence import Influence
+from graphbandits.problems.networks import Influence
 
 _EXPLORED, _HEARD, _MOST_HITS = range(3)  # Places in `BAREState.counts`.
 

@@ -7,9 +7,15 @@ import numpy as np
 from graphbandits.core.arrays import Ints, zeros
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.learners.base import Learner, Needs, Setting
-from graphbandits.learners.influence.ranking import Order, Ranking, new_order, new_ranking
-from graphbandits.learners.influence.reach import Reach, new_reach
-from graphbandits.problems.influence import Influence
+from graphbandits.learners.influence.ranking import (
+    Order,
+    Ranking,
+    Reach,
+    new_order,
+    new_ranking,
+    new_reach,
+)
+from graphbandits.problems.networks import Influence
 
 _NODES, _ROUNDS, _OPENED = range(3)  # Places in `GraphMOSSState.sizes`.
 

@@ -1,4 +1,4 @@
-"""Nodes in random order, and the highest of scores that change one at a time."""
+"""What the influence learners keep: each node's reach, a ranking, and a random order."""
 
 import math
 from typing import NamedTuple
@@ -6,8 +6,27 @@ from typing import NamedTuple
 import numpy as np
 
 from graphbandits.core.arrays import Floats, Indices, zeros
-from graphbandits.core.mask import Mask
+from graphbandits.core.protocol import Feedback, Mask
 from graphbandits.core.rng import Rng
+
+
+class Reach(NamedTuple):
+    plays: Floats
+    means: Floats
+    squares: Floats
+    """The sum of squared deviations from the mean."""
+
+    def add(self, feedback: Feedback) -> None:
+        node = feedback.played
+        reached = round((1.0 - feedback.losses[0]) * len(self.plays))
+        gap = reached - self.means[node]
+        self.plays[node] += 1.0
+        self.means[node] += gap / self.plays[node]
+        self.squares[node] += gap * (reached - self.means[node])
+
+
+def new_reach(nodes: int) -> Reach:
+    return Reach(zeros(nodes), zeros(nodes), zeros(nodes))
 
 
 class Ranking(NamedTuple):

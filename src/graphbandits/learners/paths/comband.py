@@ -5,11 +5,10 @@ from typing import NamedTuple
 from graphbandits._jit.compile import not_inlined
 from graphbandits.core.arrays import Floats, zeros
 from graphbandits.core.protocol import Feedback, Turn
-from graphbandits.core.validate import one_of, positive_number, whole_number
+from graphbandits.core.validation import one_of, positive_number, whole_number
 from graphbandits.graphs.routes.selection import count_routes
 from graphbandits.learners.base import Learner, Needs, Setting
-from graphbandits.learners.paths.exploration import Exploration, exploration_for
-from graphbandits.learners.paths.pushing import Walk, new_walk
+from graphbandits.learners.paths.exploration import Exploration, Walk, exploration_for, new_walk
 from graphbandits.problems.route import Route
 
 MOST_ROADS = 2000

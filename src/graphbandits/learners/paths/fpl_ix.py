@@ -8,11 +8,10 @@ from graphbandits._jit.compile import not_inlined
 from graphbandits.core.arrays import Floats, Indices, Ints, zeros
 from graphbandits.core.protocol import Feedback, State, Turn
 from graphbandits.core.rng import Rng
-from graphbandits.core.validate import positive_number
+from graphbandits.core.validation import positive_number
 from graphbandits.graphs.routes.oracle import Oracle
 from graphbandits.graphs.tuning import greedy_independence
-from graphbandits.learners.base import Learner, Needs, Setting
-from graphbandits.learners.paths.own_oracle import runnable
+from graphbandits.learners.base import Learner, Needs, Setting, runnable
 from graphbandits.problems import Combinatorial, Route, Subset
 from graphbandits.problems.sets import SetProblem
 

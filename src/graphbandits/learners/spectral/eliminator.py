@@ -1,15 +1,18 @@
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from graphbandits.core.arrays import Bools, Ints, zeros
 from graphbandits.core.protocol import Feedback, Turn
-from graphbandits.learners.base import Setting
+from graphbandits.learners.base import ArmChange, Setting
 from graphbandits.learners.spectral.model import Spectral
-from graphbandits.learners.spectral.posterior import Posterior
-from graphbandits.learners.spectral.tally import Shelf, new_shelf
+from graphbandits.learners.spectral.posterior import (
+    AvailableItems,
+    SpectralPosterior,
+    new_available_items,
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,20 +36,23 @@ class SpectralEliminator(Spectral):
             tests = 2 * setting.arms * (1 + math.log2(setting.horizon))
             radius = self.noise * math.sqrt(2 * math.log(tests / self.delta)) + self.norm
         posterior, is_dropped = self.posterior(setting), zeros(setting.arms, np.bool_)
-        shelf, next_phase = new_shelf(setting), np.full(1, 2, np.int64)
-        return SpectralEliminatorState(posterior, shelf, float(radius), is_dropped, next_phase)
+        items, next_phase = new_available_items(setting), np.full(1, 2, np.int64)
+        return SpectralEliminatorState(posterior, items, float(radius), is_dropped, next_phase)
+
+    def transfer(self, old: Any, new: Any, change: ArmChange) -> bool:
+        return bool(new.items.transfer_from(old.items, change))
 
 
 class SpectralEliminatorState(NamedTuple):
-    posterior: Posterior
-    shelf: Shelf
+    posterior: SpectralPosterior
+    items: AvailableItems
     radius: float
     is_dropped: Bools
     next_phase: Ints
     """Its first round. A round comes again where the user played another node in it."""
 
     def choose(self, turn: Turn) -> int:
-        self.shelf.require_item(turn)
+        self.items.require_item(turn)
         while turn.t >= self.next_phase[0]:
             self.next_phase[0] *= 2
             self.eliminate()
@@ -54,8 +60,8 @@ class SpectralEliminatorState(NamedTuple):
         for node in range(len(self.is_dropped)):
             width = self.posterior.width(node)
             # Dropped nodes score above zero, and so after every kept one.
-            self.shelf.scores[node] = 1.0 / (1.0 + width) if self.is_dropped[node] else -width
-        node, ties = self.shelf.take_lowest(turn)
+            self.items.scores[node] = 1.0 / (1.0 + width) if self.is_dropped[node] else -width
+        node, ties = self.items.take_lowest(turn)
         turn.report(1.0 / ties)
         return node
 

@@ -6,16 +6,29 @@ from typing import Any, Literal
 
 import numpy as np
 
-from graphbandits.core.validate import number, one_of, positive_number, true_or_false, whole_number
-from graphbandits.graphs.graph import Graph
+from graphbandits.core.validation import (
+    number,
+    one_of,
+    positive_number,
+    true_or_false,
+    whole_number,
+)
+from graphbandits.graphs.graph import Graph, in_order_of
 from graphbandits.graphs.laplacian import degrees_of, prior_variances, smoothest_vectors
-from graphbandits.graphs.networks import effective_dimension, in_order_of, similarity_network
+from graphbandits.graphs.networks import effective_dimension, similarity_network
 from graphbandits.learners.base import Learner, Needs, Setting
-from graphbandits.learners.spectral.basis import BasisPrecision, new_basis_precision
-from graphbandits.learners.spectral.posterior import Posterior, new_posterior
-from graphbandits.learners.spectral.sparse import SparsePrecision, new_sparse_precision
-from graphbandits.learners.spectral.tally import new_tally
-from graphbandits.problems.recommend import Recommend
+from graphbandits.learners.spectral.posterior import (
+    SpectralPosterior,
+    new_posterior,
+    new_rating_stats,
+)
+from graphbandits.learners.spectral.precision import (
+    BasisPrecision,
+    SparsePrecision,
+    new_basis_precision,
+    new_sparse_precision,
+)
+from graphbandits.problems.networks import Recommend
 
 _TOLERANCE = 1e-13
 _LEAST_RIDGE = 1e-10  # As a share of the largest degree. Below it, rounding swamps the ridge.
@@ -103,7 +116,7 @@ class Spectral(Learner):
         values, vectors = smoothest_vectors(network, int(self.basis))
         return new_basis_precision(vectors, strength * values + ridge)
 
-    def posterior(self, setting: Setting) -> Posterior:
+    def posterior(self, setting: Setting) -> SpectralPosterior:
         network = self.network(setting)
         precision = self.precision(network)
         if isinstance(precision, BasisPrecision):
@@ -112,7 +125,9 @@ class Spectral(Learner):
             variances = 1 / precision.ridges
         else:
             variances = prior_variances(network, float(self.regularisation))
-        return new_posterior(precision, new_tally(setting, self.centre), np.asarray(variances))
+        return new_posterior(
+            precision, new_rating_stats(setting, self.centre), np.asarray(variances)
+        )
 
     def dimension(self, setting: Setting) -> tuple[int, float]:
         """The effective dimension d of 2020, and ln(1 + T/(k λ)) for k components."""

@@ -1,21 +1,116 @@
-"""Every node's fitted reward and width, kept up by one solve for each observation."""
+"""The ratings seen, the items that are left, and every node's fitted reward and width."""
 
 import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphbandits.core.arrays import Floats, Ints, read_only, zeros
-from graphbandits.core.protocol import Feedback
-from graphbandits.learners.spectral.tally import Tally
+from graphbandits.core.arrays import Bools, Floats, Ints, read_only, zeros
+from graphbandits.core.protocol import Feedback, Turn
+from graphbandits.learners.base import ArmChange, Setting
+from graphbandits.problems.networks import NoItemsLeftError, Recommend
+
+_ITEMS, _SUM, _SQUARES, _ORIGIN = range(4)  # Places in `RatingStats.moments`.
 
 
-class Posterior(NamedTuple):
+class RatingStats(NamedTuple):
+    centred: int
+    scale: float
+    counts: Floats
+    sums: Floats
+    moments: Floats
+    """Of the rated items' own means. Each counts once, or a favourite would set the centre."""
+
+    def add(self, item: int, loss: float) -> float:
+        """Returns the reward in the user's units, counted from the first one if it is centred."""
+        moments, reward = self.moments, -loss / self.scale
+        if self.centred and moments[_ITEMS] == 0:
+            moments[_ORIGIN] = reward
+        reward -= moments[_ORIGIN]
+        before = self.sums[item] / max(self.counts[item], 1.0)
+        moments[_ITEMS] += self.counts[item] == 0
+        self.counts[item] += 1.0
+        self.sums[item] += reward
+        after = self.sums[item] / self.counts[item]
+        moments[_SUM] += after - before
+        moments[_SQUARES] += after * after - before * before
+        return float(reward)
+
+    def reset(self) -> None:
+        self.counts[:] = 0.0
+        self.sums[:] = 0.0
+        self.moments[:] = 0.0
+
+    def rated(self) -> int:
+        return int(self.moments[_ITEMS])
+
+    def origin(self) -> float:
+        return float(self.moments[_ORIGIN])
+
+    def centre(self) -> float:
+        return float(self.centred * self.moments[_SUM] / max(self.moments[_ITEMS], 1.0))
+
+    def spread(self) -> float:
+        square = self.moments[_SQUARES] / max(self.moments[_ITEMS], 1.0)
+        return math.sqrt(max(square - self.centre() ** 2, 0.0))
+
+
+def new_rating_stats(setting: Setting, centred: bool) -> RatingStats:
+    return RatingStats(
+        int(centred), setting.scale, zeros(setting.arms), zeros(setting.arms), zeros(4)
+    )
+
+
+class AvailableItems(NamedTuple):
+    repeat: int
+    is_gone: Bools
+    scores: Floats
+    """The lowest is offered next."""
+
+    def require_item(self, turn: Turn) -> None:
+        """An item that is the only one available was chosen by the user, and stands."""
+        if self.repeat:
+            return
+        allowed = 0
+        for item in range(len(self.scores)):
+            if turn.available.allows(item):
+                if not self.is_gone[item]:
+                    return
+                allowed += 1
+        if allowed > 1 or not turn.available.is_on():
+            raise NoItemsLeftError(
+                "every item has been recommended, and repeat=False allows no more"
+            )
+
+    def take_lowest(self, turn: Turn) -> tuple[int, int]:
+        """The item, and how many were tied with it."""
+        if not self.repeat:
+            for item in range(len(self.scores)):
+                self.scores[item] = math.inf if self.is_gone[item] else self.scores[item]
+        item, ties = turn.available.lowest(self.scores, turn.rng)
+        if not self.repeat:
+            self.is_gone[item] = True
+        return item, ties
+
+    def transfer_from(self, old: "AvailableItems", change: ArmChange) -> bool:
+        """An item that was offered stays so, even if no rating came. The ratings are learnt again."""
+        if not (self.repeat or old.repeat):
+            change.copy(old.is_gone, self.is_gone)
+        return False
+
+
+def new_available_items(setting: Setting) -> AvailableItems:
+    repeat = not isinstance(setting.problem, Recommend) or setting.problem.repeat
+    items = setting.arms
+    return AvailableItems(int(repeat), zeros(items, np.bool_), zeros(items))
+
+
+class SpectralPosterior(NamedTuple):
     """For sums s and counts n, the means are m + P⁻¹(s − m n) and the variances diag(P⁻¹)."""
 
     precision: Any
     """Whole, nearby or on a basis."""
-    tally: Tally
+    tally: RatingStats
     first_variances: Floats
     variances: Floats
     of_sums: Floats
@@ -64,7 +159,9 @@ class Posterior(NamedTuple):
         return math.sqrt(max(self.variances[node], 0.0))
 
 
-def new_posterior(precision: Any, tally: Tally, variances: Floats) -> Posterior:
+def new_posterior(precision: Any, tally: RatingStats, variances: Floats) -> SpectralPosterior:
     of_sums, of_counts, column = (zeros(len(variances)) for _ in range(3))
     first, last = read_only(variances), np.full(1, -1, np.int64)
-    return Posterior(precision, tally, first, variances.copy(), of_sums, of_counts, column, last)
+    return SpectralPosterior(
+        precision, tally, first, variances.copy(), of_sums, of_counts, column, last
+    )

@@ -4,9 +4,14 @@ from typing import Any, NamedTuple
 
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.rng import Rng
-from graphbandits.learners.base import Setting
+from graphbandits.learners.base import ArmChange, Setting
 from graphbandits.learners.spectral.model import Spectral
-from graphbandits.learners.spectral.tally import Shelf, Tally, new_shelf, new_tally
+from graphbandits.learners.spectral.posterior import (
+    AvailableItems,
+    RatingStats,
+    new_available_items,
+    new_rating_stats,
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,20 +35,26 @@ class SpectralTS(Spectral):
             dimension, growth = self.dimension(setting)
             spread = math.sqrt(3 * dimension * (growth - math.log(self.delta)))
             size = self.noise * spread + self.norm
-        precision, tally = self.precision(self.network(setting)), new_tally(setting, self.centre)
-        return SpectralTSState(precision, tally, new_shelf(setting), float(size))
+        precision, tally = (
+            self.precision(self.network(setting)),
+            new_rating_stats(setting, self.centre),
+        )
+        return SpectralTSState(precision, tally, new_available_items(setting), float(size))
+
+    def transfer(self, old: Any, new: Any, change: ArmChange) -> bool:
+        return bool(new.items.transfer_from(old.items, change))
 
 
 class SpectralTSState(NamedTuple):
     precision: Any
-    tally: Tally
-    shelf: Shelf
+    tally: RatingStats
+    items: AvailableItems
     size: float
 
     def choose(self, turn: Turn) -> int:
-        self.shelf.require_item(turn)
+        self.items.require_item(turn)
         self.draw(turn.rng)
-        return self.shelf.take_lowest(turn)[0]
+        return self.items.take_lowest(turn)[0]
 
     def draw(self, rng: Rng) -> None:
         """Each node's score becomes the centre minus its drawn reward."""
@@ -53,7 +64,7 @@ class SpectralTSState(NamedTuple):
             if tally.counts[node]:
                 load[node] += self.size * math.sqrt(tally.counts[node]) * rng.normal()
         self.precision.add_prior_noise(self.size, rng)
-        self.precision.solve(self.shelf.scores)
+        self.precision.solve(self.items.scores)
 
     def update(self, feedback: Feedback) -> None:
         for n in range(len(feedback.arms)):

@@ -1,12 +1,15 @@
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from graphbandits.core.protocol import Feedback, Turn
-from graphbandits.learners.base import Setting
+from graphbandits.learners.base import ArmChange, Setting
 from graphbandits.learners.spectral.model import Spectral
-from graphbandits.learners.spectral.posterior import Posterior
-from graphbandits.learners.spectral.tally import Shelf, new_shelf
+from graphbandits.learners.spectral.posterior import (
+    AvailableItems,
+    SpectralPosterior,
+    new_available_items,
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,20 +36,25 @@ class SpectralUCB(Spectral):
             dimension, growth = self.dimension(setting)
             spread = math.sqrt(2 * dimension * growth - 8 * math.log(self.delta))
             radius = self.noise * spread + self.norm
-        return SpectralUCBState(self.posterior(setting), new_shelf(setting), float(radius))
+        return SpectralUCBState(
+            self.posterior(setting), new_available_items(setting), float(radius)
+        )
+
+    def transfer(self, old: Any, new: Any, change: ArmChange) -> bool:
+        return bool(new.items.transfer_from(old.items, change))
 
 
 class SpectralUCBState(NamedTuple):
-    posterior: Posterior
-    shelf: Shelf
+    posterior: SpectralPosterior
+    items: AvailableItems
     radius: float
 
     def choose(self, turn: Turn) -> int:
-        self.shelf.require_item(turn)
-        posterior, scores, centre = self.posterior, self.shelf.scores, self.posterior.tally.centre()
+        self.items.require_item(turn)
+        posterior, scores, centre = self.posterior, self.items.scores, self.posterior.tally.centre()
         for node in range(len(scores)):
             scores[node] = -posterior.lift(node, centre) - self.radius * posterior.width(node)
-        node, ties = self.shelf.take_lowest(turn)
+        node, ties = self.items.take_lowest(turn)
         turn.report(1.0 / ties)
         return node
 

@@ -2,8 +2,7 @@
 
 from graphbandits.learners.stochastic.alpha_sample import AlphaSample
 from graphbandits.learners.stochastic.thompson import Thompson, ThompsonN
-from graphbandits.learners.stochastic.ucb import UCB, UCBN
+from graphbandits.learners.stochastic.ucb import UCB, UCBN, UCBMaxN
 from graphbandits.learners.stochastic.ucb_lp import UCBLP
-from graphbandits.learners.stochastic.ucb_max_n import UCBMaxN
 
 __all__ = ["UCB", "UCBLP", "UCBN", "AlphaSample", "Thompson", "ThompsonN", "UCBMaxN"]

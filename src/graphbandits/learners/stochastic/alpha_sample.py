@@ -8,7 +8,7 @@ from graphbandits._jit.compile import kernel
 from graphbandits.core.arrays import Floats, Ints, zeros
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.learners.base import Learner, Needs, Setting
-from graphbandits.learners.stochastic.restarts import Restarts, new_restarts
+from graphbandits.learners.stochastic.restarts import SquaringEpochs, new_epochs
 
 _WAITING, _ALIVE, _SWEEPS, _NEEDED, _PHASE = range(5)  # Places in `AlphaSampleState.at`.
 
@@ -34,7 +34,7 @@ class AlphaSample(Learner):
     def start(self, setting: Setting) -> "AlphaSampleState":
         order, places = zeros(setting.arms, np.int64), zeros(setting.arms, np.int64)
         order[:] = places[:] = np.arange(setting.arms)
-        restarts = new_restarts(setting.horizon)
+        restarts = new_epochs(setting.horizon)
         totals, ranks = zeros(setting.arms), zeros(setting.arms)
         return AlphaSampleState(restarts, order, places, totals, zeros(5, np.int64), ranks)
 
@@ -45,7 +45,7 @@ def sweeps_in(phase: int, arms: int, horizon: float) -> int:
 
 
 class AlphaSampleState(NamedTuple):
-    restarts: Restarts
+    restarts: SquaringEpochs
     order: Ints
     """First the arms that this sweep waits for, then the other survivors, then the rest."""
     places: Ints

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from graphbandits.core.protocol import Feedback
-from graphbandits.core.validate import number
+from graphbandits.core.validation import number
 from graphbandits.learners.base import Needs, Setting
 
 

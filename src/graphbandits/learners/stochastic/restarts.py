@@ -5,7 +5,7 @@ from typing import NamedTuple
 from graphbandits.core.arrays import Floats, cell
 
 
-class Restarts(NamedTuple):
+class SquaringEpochs(NamedTuple):
     """Each epoch is as long as the square of the one before, and starts afresh."""
 
     horizon: Floats
@@ -22,5 +22,5 @@ class Restarts(NamedTuple):
         return True
 
 
-def new_restarts(horizon: int | None) -> Restarts:
-    return Restarts(cell(horizon or 2), cell())
+def new_epochs(horizon: int | None) -> SquaringEpochs:
+    return SquaringEpochs(cell(horizon or 2), cell())

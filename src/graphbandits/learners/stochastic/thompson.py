@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from graphbandits.core.arrays import Floats, zeros
+from graphbandits.core.moments import Moments, new_moments
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.rng import gamma_terms
 from graphbandits.core.search import UNSEEN
-from graphbandits.core.validate import one_of
+from graphbandits.core.validation import one_of
 from graphbandits.learners.base import Learner, Needs, Setting
-from graphbandits.learners.stochastic.moments import Moments, new_moments
 from graphbandits.learners.stochastic.noise import Noise, known_noise, with_known_noise
 
 
@@ -109,7 +109,7 @@ class StudentState(NamedTuple):
 
     def update(self, feedback: Feedback) -> None:
         for n in range(len(feedback.arms)):
-            self.moments.add(feedback.arms[n], feedback.losses[n])
+            self.moments.add(feedback.arms[n], feedback.losses[n], 1.0)
 
 
 class NormalState(NamedTuple):

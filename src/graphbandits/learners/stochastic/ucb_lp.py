@@ -11,10 +11,10 @@ from graphbandits.core.search import UNSEEN
 from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.tuning import covering_masses, remembered
 from graphbandits.learners.base import Learner, Needs, Setting
-from graphbandits.learners.stochastic.restarts import Restarts, new_restarts
+from graphbandits.learners.stochastic.restarts import SquaringEpochs, new_epochs
 
 _MOST_ARMS_SOLVED, _MOST_EDGES_SOLVED = 2500, 500_000  # These take a few seconds.
-_NEXT, _KEPT, _LENGTH = range(3)  # Places in `Rota.at`.
+_NEXT, _KEPT, _LENGTH = range(3)  # Places in `RoundRobin.at`.
 
 
 @dataclass(frozen=True)
@@ -47,8 +47,8 @@ class UCBLP(Learner):
             edges=graph.edges,
             shares=shares,
             total_share=round(float(shares.sum()), 7),
-            restarts=new_restarts(setting.horizon),
-            rota=Rota(zeros(arms, np.int64), zeros(arms), zeros(3, np.int64)),
+            restarts=new_epochs(setting.horizon),
+            rota=RoundRobin(zeros(arms, np.int64), zeros(arms), zeros(3, np.int64)),
             alive=zeros(arms, np.bool_),
             hopes=zeros(arms),
             counts=zeros(arms),
@@ -77,7 +77,7 @@ def covering_shares(graph: Graph) -> Floats:
     return read_only(shares)
 
 
-class Rota(NamedTuple):
+class RoundRobin(NamedTuple):
     """Arms that take turns until each has had its plays."""
 
     arms: Ints
@@ -112,8 +112,8 @@ class UCBLPState(NamedTuple):
     edges: Edges
     shares: Floats
     total_share: float
-    restarts: Restarts
-    rota: Rota
+    restarts: SquaringEpochs
+    rota: RoundRobin
     alive: Bools
     counts: Floats
     totals: Floats

@@ -3,9 +3,8 @@ import numpy as np
 import graphbandits as gb
 from graphbandits.core.arrays import Floats
 from graphbandits.reproductions import networks
-from graphbandits.reproductions.findings import Finding, Panel, at_most
-from graphbandits.reproductions.intervals import mean
-from graphbandits.reproductions.job import Job
+from graphbandits.reproductions.findings import Finding, Panel, at_most, mean
+from graphbandits.reproductions.job import ReproductionJob
 
 CLAIM = (
     "While there are fewer rounds than nodes, the effective dimension d is far below the number "
@@ -24,7 +23,7 @@ def dimensions(weights: Floats, horizons: list[int]) -> Floats:
     )
 
 
-def run(job: Job) -> Finding:
+def run(job: ReproductionJob) -> Finding:
     draws = 1 if job.network else job.size(8, 2)
     rng, checks, panels = np.random.default_rng(job.seed), [], []
     for family in networks.families(job):

@@ -1,9 +1,8 @@
 import numpy as np
 
 import graphbandits as gb
-from graphbandits.reproductions.findings import Finding, Panel, at_most, grows_as
-from graphbandits.reproductions.intervals import worst
-from graphbandits.reproductions.job import GAPS, WORST_GAP, Job, needle
+from graphbandits.reproductions.findings import Finding, Panel, at_most, grows_as, worst
+from graphbandits.reproductions.job import GAPS, WORST_GAP, ReproductionJob, needle
 
 CLAIM = (
     "If each edge is drawn afresh with probability r, regret follows F = √(T m ln K), where "
@@ -14,7 +13,7 @@ ARMS = 20
 CHANCES = (0.01, 0.05, 0.1, 0.2, 0.5, 1)
 
 
-def run(job: Job) -> Finding:
+def run(job: ReproductionJob) -> Finding:
     horizon, runs = job.size((10_000, 20), (500, 3))
     learners = {"Exp3-SET": gb.Exp3SET(), "Exp3.G": gb.Exp3G(), "Uniform": gb.Uniform()}
     graphs = [gb.graphs.changing_erdos_renyi(ARMS, r) for r in CHANCES]

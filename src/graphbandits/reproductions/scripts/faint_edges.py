@@ -1,9 +1,8 @@
 import numpy as np
 
 import graphbandits as gb
-from graphbandits.reproductions.findings import Finding, Panel, grows_as
-from graphbandits.reproductions.intervals import worst
-from graphbandits.reproductions.job import GAPS, WORST_GAP, Job, needle
+from graphbandits.reproductions.findings import Finding, Panel, grows_as, worst
+from graphbandits.reproductions.job import GAPS, WORST_GAP, ReproductionJob, needle
 
 CLAIM = (
     "If every edge between two arms has a weight of 0 or ε, then α* = min(K, α/ε²). So while "
@@ -20,7 +19,7 @@ def faint_cliques(count: int, inverse_square: float) -> gb.Graph:
     return gb.Graph(weights, weights="signal")
 
 
-def run(job: Job) -> Finding:
+def run(job: ReproductionJob) -> Finding:
     horizon, runs = job.size((10_000, 16), (200, 3))
     # Each point is α, 1/ε² and T. None has α/ε² above K/4.
     sweeps = {

@@ -1,9 +1,8 @@
 import numpy as np
 
 import graphbandits as gb
-from graphbandits.reproductions.findings import Finding, Panel, grows_as
-from graphbandits.reproductions.intervals import worst
-from graphbandits.reproductions.job import GAPS, WORST_GAP, Job, needle
+from graphbandits.reproductions.findings import Finding, Panel, grows_as, worst
+from graphbandits.reproductions.job import GAPS, WORST_GAP, ReproductionJob, needle
 
 CLAIM = (
     "At a fixed horizon, Exp3.G's regret grows as √α in the independence number of a strongly "
@@ -20,7 +19,7 @@ def hubs_and_leaves(used: int) -> gb.Graph:
     return gb.Graph(matrix, self_loops=False)
 
 
-def run(job: Job) -> Finding:
+def run(job: ReproductionJob) -> Finding:
     horizon, runs = job.size((50_000, 30), (2000, 4))  # The theorem needs T ≥ K³ ln K / δ².
     strong = [gb.graphs.cliques([ARMS // count] * count) for count in (1, 2, 4, 8, 16, 32)]
     weak = [hubs_and_leaves(used) for used in (1, 2, 4, 8)]

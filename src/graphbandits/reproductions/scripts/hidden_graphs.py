@@ -1,9 +1,8 @@
 import numpy as np
 
 import graphbandits as gb
-from graphbandits.reproductions.findings import Finding, Panel, at_least, at_most
-from graphbandits.reproductions.intervals import mean, ratio
-from graphbandits.reproductions.job import GAPS, Job, needle
+from graphbandits.reproductions.findings import Finding, Panel, at_least, at_most, mean, ratio
+from graphbandits.reproductions.job import GAPS, ReproductionJob, needle
 
 CLAIM = (
     "If the graph is never shown, side observations still help when losses are random and the "
@@ -21,7 +20,7 @@ def fair_graph(gap: float) -> gb.graphs.FeedbackGraph:
     return gb.graphs.hidden(gb.Graph(chances, weights="probability"))
 
 
-def run(job: Job) -> Finding:
+def run(job: ReproductionJob) -> Finding:
     horizon, runs = job.size((300_000, 10), (2000, 3))
     gaps, learners = GAPS[1:7], [gb.AlphaSample(), gb.UCBN(), gb.Uniform()]
     settings: dict[str, list[gb.envs.Environment]] = {

@@ -3,9 +3,8 @@ import math
 import numpy as np
 
 import graphbandits as gb
-from graphbandits.reproductions.findings import Finding, Panel, at_most
-from graphbandits.reproductions.intervals import ratio, tail, worst
-from graphbandits.reproductions.job import Job
+from graphbandits.reproductions.findings import Finding, Panel, at_most, ratio, tail, worst
+from graphbandits.reproductions.job import ReproductionJob
 
 CLAIM = (
     "On directed graphs, Exp3-IX's implicit exploration does at least as well as mixing in uniform "
@@ -21,7 +20,7 @@ ARMS = 30
 SHARES = (1, 0.5, 0.2, 0.1, 0.05, 0.02)
 
 
-def run(job: Job) -> Finding:
+def run(job: ReproductionJob) -> Finding:
     horizon, runs = job.size((10_000, 400), (500, 20))
     steady, trap = np.full((1, ARMS), 0.5), np.full((5, ARMS), 0.5)
     steady[:, -1], trap[:, -1] = 0.4, [0.9, 0.1, 0.1, 0.1, 0.1]

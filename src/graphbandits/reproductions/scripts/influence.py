@@ -1,9 +1,16 @@
 import numpy as np
 
 import graphbandits as gb
-from graphbandits.reproductions.findings import Finding, Panel, at_most, between
-from graphbandits.reproductions.intervals import estimate, mean, ratio
-from graphbandits.reproductions.job import Job
+from graphbandits.reproductions.findings import (
+    Finding,
+    Panel,
+    at_most,
+    between,
+    estimate,
+    mean,
+    ratio,
+)
+from graphbandits.reproductions.job import ReproductionJob
 
 CLAIM = (
     "Seeing who reacts lets BARE set most nodes aside, and so have clearly less regret than "
@@ -30,7 +37,7 @@ def nodes_kept(env: gb.envs.Influence, horizon: int, seed: int, run: int) -> flo
     return float(traced.rounds()["kept"].iloc[-1])
 
 
-def run(job: Job) -> Finding:
+def run(job: ReproductionJob) -> Finding:
     nodes, runs, traced = job.size((1000, 100, 20), (200, 4, 2))
     network = job.network or gb.graphs.barabasi_albert(nodes, 10, job.seed)
     links, nodes = network.to_matrix().sign(), len(network)

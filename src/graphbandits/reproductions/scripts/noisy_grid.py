@@ -4,9 +4,17 @@ import numpy as np
 
 import graphbandits as gb
 from graphbandits.core.arrays import Floats
-from graphbandits.reproductions.findings import Finding, Panel, at_least, at_most, between
-from graphbandits.reproductions.intervals import estimate, mean, ratio
-from graphbandits.reproductions.job import Job
+from graphbandits.reproductions.findings import (
+    Finding,
+    Panel,
+    at_least,
+    at_most,
+    between,
+    estimate,
+    mean,
+    ratio,
+)
+from graphbandits.reproductions.job import ReproductionJob
 
 CLAIM = (
     "With noisy side observations, Exp3-WIX beats Exp3, and no threshold ε on the weights lets "
@@ -31,7 +39,7 @@ def interleaved_walks(horizon: int, rng: np.random.Generator) -> Floats:
     return np.vstack(positions)[:horizon]
 
 
-def run(job: Job) -> Finding:
+def run(job: ReproductionJob) -> Finding:
     horizon, runs = job.size((5000, 40), (200, 3))
     spots = np.indices((SIDE, SIDE)).reshape(2, -1).T
     weights = 3 / np.maximum(((spots[:, None] - spots) ** 2).sum(axis=2), 3)

@@ -3,9 +3,8 @@ import numpy as np
 import graphbandits as gb
 from graphbandits.core.arrays import Floats
 from graphbandits.graphs.base import Observability
-from graphbandits.reproductions.findings import Finding, Panel, grows_as
-from graphbandits.reproductions.intervals import worst
-from graphbandits.reproductions.job import GAPS, WORST_GAP, Job, needle
+from graphbandits.reproductions.findings import Finding, Panel, grows_as, worst
+from graphbandits.reproductions.job import GAPS, WORST_GAP, ReproductionJob, needle
 
 CLAIM = (
     "Up to logarithms, regret grows as √T on a strongly observable graph, as T^(2/3) on a weakly "
@@ -17,7 +16,7 @@ POWERS: dict[Observability, float] = {"strong": 1 / 2, "weak": 2 / 3, "unobserva
 TITLES = {"strong": "Strongly observable", "weak": "Weakly observable"}
 
 
-def run(job: Job) -> Finding:
+def run(job: ReproductionJob) -> Finding:
     horizons, runs = job.size(([1000, 4000, 16_000, 64_000], 40), ([500, 4000], 4))
     unseen = np.ones((ARMS, ARMS))
     unseen[:, 0] = 0

@@ -3,9 +3,17 @@ import math
 import numpy as np
 
 import graphbandits as gb
-from graphbandits.reproductions.findings import Check, Finding, Panel, at_most, between, exponent
-from graphbandits.reproductions.intervals import mean, ratio
-from graphbandits.reproductions.job import Job
+from graphbandits.reproductions.findings import (
+    Check,
+    Finding,
+    Panel,
+    at_most,
+    between,
+    exponent,
+    mean,
+    ratio,
+)
+from graphbandits.reproductions.job import ReproductionJob
 
 CLAIM = (
     "The effective independence number α* = min α(ε)/ε² (Kocák, Neu and Valko 2016) stays far "
@@ -22,7 +30,7 @@ def effective_independence(arms: int, law: tuple[float, float], rng: np.random.G
     return gb.Graph(weights, weights="signal").effective_independence_number(math.inf).upper
 
 
-def run(job: Job) -> Finding:
+def run(job: ReproductionJob) -> Finding:
     sizes, draws = job.size(([5, 10, 20, 40, 60, 80], 20), ([5, 7, 9], 3))
     rng = np.random.default_rng(job.seed)
     found = {

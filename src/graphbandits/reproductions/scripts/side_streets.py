@@ -4,9 +4,8 @@ import math
 import numpy as np
 
 import graphbandits as gb
-from graphbandits.reproductions.findings import Finding, Panel, at_most, between
-from graphbandits.reproductions.intervals import ratio, worst
-from graphbandits.reproductions.job import GAPS, Job
+from graphbandits.reproductions.findings import Finding, Panel, at_most, between, ratio, worst
+from graphbandits.reproductions.job import GAPS, ReproductionJob
 
 CLAIM = (
     "FPL-IX's regret on paths of m roads is at most of order m^(3/2) √(αT) (Kocák, Neu, Valko and "
@@ -23,7 +22,7 @@ def town(side: int, gap: float, feedback: str) -> gb.envs.Routing:
     return gb.envs.Routing(grid, stairs[0], stairs[-1], times, feedback=feedback, noise="bernoulli")
 
 
-def run(job: Job) -> Finding:
+def run(job: ReproductionJob) -> Finding:
     sides, horizon, runs = job.size(([3, 4, 5, 6], 8000, 10), ([3, 4], 200, 3))
     learners, means = [gb.FPLIX(), gb.FollowMap()], {}
     for feedback in ("roads", "side_streets"):

@@ -6,9 +6,8 @@ from scipy.linalg import eigh
 import graphbandits as gb
 from graphbandits.core.arrays import Floats
 from graphbandits.reproductions import networks
-from graphbandits.reproductions.findings import Finding, Panel, at_most
-from graphbandits.reproductions.intervals import estimate, mean, ratio
-from graphbandits.reproductions.job import Job
+from graphbandits.reproductions.findings import Finding, Panel, at_most, estimate, mean, ratio
+from graphbandits.reproductions.job import ReproductionJob
 
 CLAIM = (
     "When rewards are smooth on a network and there are fewer rounds than nodes, SpectralUCB and "
@@ -27,7 +26,9 @@ def laplacian(weights: Floats) -> Floats:
     return np.asarray(np.diag(weights.sum(axis=1)) - weights)
 
 
-def draws(family: str, job: Job, rng: np.random.Generator) -> Iterator[tuple[Floats, Floats]]:
+def draws(
+    family: str, job: ReproductionJob, rng: np.random.Generator
+) -> Iterator[tuple[Floats, Floats]]:
     """Networks, each with mean rewards whose largest size is 1."""
     while True:
         weights = networks.similarity(family, job, rng)
@@ -53,7 +54,7 @@ def learners_for(weights: Floats, rewards: Floats) -> list[gb.Learner]:
     ]
 
 
-def run(job: Job) -> Finding:
+def run(job: ReproductionJob) -> Finding:
     horizon, runs = job.size((250, 30), (40, 3))
     horizon = min(horizon, len(job.network) // 2) if job.network else horizon
     rng, checks, panels, asides = np.random.default_rng(job.seed), [], [], {}

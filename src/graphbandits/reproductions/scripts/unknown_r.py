@@ -3,9 +3,8 @@ import math
 import numpy as np
 
 import graphbandits as gb
-from graphbandits.reproductions.findings import Finding, Panel, at_most
-from graphbandits.reproductions.intervals import estimate, mean, ratio
-from graphbandits.reproductions.job import Job, needle
+from graphbandits.reproductions.findings import Finding, Panel, at_most, estimate, mean, ratio
+from graphbandits.reproductions.job import ReproductionJob, needle
 
 CLAIM = (
     "Each other arm is revealed with a probability r that the learner is not told. Exp3-Res does "
@@ -29,7 +28,7 @@ BIASED = (
 )
 
 
-def run(job: Job) -> Finding:
+def run(job: ReproductionJob) -> Finding:
     short, long, many, few = job.size((500, 20_000, 200, 20), (200, 1000, 5, 3))
     graphs = [gb.graphs.changing_erdos_renyi(ARMS, r, "never") for r in CHANCES]
     walks = [gb.envs.RandomWalk(graph, 0.058) for graph in graphs]

@@ -1,1 +1,0 @@
-"""An experiment's files: its description, users' code, its journal and its results."""

@@ -1,0 +1,180 @@
+"""Where the hidden value lies this round: a logistic distribution around a regression.
+
+Page's CUSUM test (1954) weighs the law against one moved up and one moved down. A cut-off value
+does not show how far the jump went, so after an alarm the centre moves in growing strides, for as
+long as outcomes keep pointing the same way.
+
+It learns by the likelihood of the interval that was seen, so a cut-off value is never taken for the
+value itself.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from graphbandits._jit.compile import not_inlined
+from graphbandits.core.arrays import Floats, cell, zeros
+from graphbandits.core.exp import exp, logistic
+from graphbandits.learners.auto.censored.prior import Axis, Style
+from graphbandits.learners.auto.censored.regression import (
+    InteractionSelector,
+    Regression,
+    new_regression,
+)
+
+_SHIFT = math.exp(3.0)  # The odds of lying above any point change this much, in the moved laws.
+_GROWTH = 1.5
+_CLEAR = 1.03  # A likelihood ratio below this points nowhere.
+
+
+class Jumps(NamedTuple):
+    ratios: Floats
+    """The likelihood ratios for a jump down, and for one up."""
+    stride: Floats
+    """Signed, while it is chasing, and otherwise 0."""
+    streak: Floats
+    """How many outcomes in a row have left the hidden side open. A long run is an alarm too."""
+    alarm: float
+    hidden_side: int
+    """The side, −1 or 1, on which even outcomes that it expected may hide a jump; or 0."""
+
+    def next_stride(self, t: int, under: float, upto: float, deviation: float) -> float:
+        """The law put `under` and `upto` below the two ends of the interval that was seen."""
+        stride, is_chasing = self.stride[0] * _GROWTH, self.stride[0] != 0.0
+        for place in range(2):
+            side, odds = 2 * place - 1, _SHIFT if place else 1.0 / _SHIFT
+            ratio = odds / ((under + odds * (1.0 - under)) * (upto + odds * (1.0 - upto)))
+            record = self.ratios[place] = (
+                1.0 if is_chasing else max(self.ratios[place] * ratio, 1.0)
+            )
+            # The first test spares most rounds the power.
+            rings = record > 8.0 * self.alarm and record > self.alarm * (t + 20.0) ** 0.7
+            goes_on = ratio > _CLEAR
+            if side == self.hidden_side:
+                goes_on = upto > 1.0 - 1e-13 if place else under < 1e-13
+                self.streak[0] = self.streak[0] + 1.0 if goes_on and not is_chasing else 0.0
+                rings |= self.streak[0] > 10.0 + 2.0 * math.sqrt(t)
+            if rings:
+                stride = side * deviation
+            elif side * self.stride[0] > 0.0 and not goes_on:
+                stride = 0.0
+        return float(stride)
+
+
+def new_jumps(alarm: float, hidden_side: int, first_stride: float) -> Jumps:
+    return Jumps(np.ones(2), cell(first_stride), cell(), math.exp(alarm), hidden_side)
+
+
+_FADING = (0.3, 0.8, 0.95, 0.99)
+ECHOES = len(_FADING)
+_FRESH = tuple(math.sqrt(1 - fading**2) for fading in _FADING)
+_DEVIATION = math.pi / math.sqrt(3)  # Of the standard logistic law.
+_ECHO_PRIOR = 0.01
+# Variances gained in a round: by the centre, times t, and by an echo's weight.
+_CENTRE_DRIFT, _ECHO_DRIFT = 0.008, 1e-6
+_LONGEST_STRIDE = 0.2  # Of the centre: about half as much demand again.
+_AGEING = 1e-5
+_MOST_CELLS, _MOST_CELLS_WITHOUT_FEATURES = 400, 60
+
+
+class Forecast(NamedTuple):
+    regression: Regression
+    scouts: InteractionSelector
+    echoes: Floats
+    """Sums of the latest errors, which fade at several speeds. Their weights follow any drift."""
+    noise: Floats
+    evidence: Floats
+    jumps: Jumps
+    axis: Axis
+
+    @not_inlined
+    def predict(
+        self, echoes: Floats, numbers: Floats, levels: Floats
+    ) -> tuple[float, float, float]:
+        """The centre, the doubt about it, and the law's scale."""
+        regression, scouts, noise = self.regression, self.scouts, self.noise[0]
+        regression.clear()
+        regression.put(0, 1.0)
+        for echo in range(ECHOES):
+            regression.put(1 + echo, echoes[echo])
+        for feature in range(len(numbers)):
+            if numbers[feature]:
+                regression.put(1 + ECHOES + feature, numbers[feature])
+        for place in range(scouts.size[0]):
+            group = scouts.enlisted[place]
+            key = scouts.cell_key(group, levels)
+            if key > 0:
+                regression.put_indicator(key, 2 + group, scouts.priors[group])
+        centre, variance = regression.predict()
+        return centre, noise * math.sqrt(variance), noise * math.sqrt(1.0 + variance) / _DEVIATION
+
+    @not_inlined
+    def learn(self, t: int, levels: Floats, scale: float, low: float, high: float) -> None:
+        """After `predict`: the value lay from `low` to `high` scales above the centre."""
+        regression, noise = self.regression, self.noise[0]
+        low = min(max(low, -30.0), 29.0)
+        high = min(max(high, low + 1e-9, -29.0), 30.0)
+        under, upto = logistic(low), logistic(high)
+        error = _DEVIATION * (under + upto - 1.0)
+        weight = min(_DEVIATION**2 * (under * (1.0 - under) + upto * (1.0 - upto)), 1.0)
+        share = noise / (scale * _DEVIATION)  # The noise's part of the whole deviation.
+        regression.learn(noise * share * error, share * share * weight)
+        regression.covariance[0, 0] += _CENTRE_DRIFT / (t + 20.0)
+        for echo in range(ECHOES):
+            regression.covariance[1 + echo, 1 + echo] += _ECHO_DRIFT
+            self.echoes[echo] = _FADING[echo] * self.echoes[echo] + _FRESH[echo] * error
+        if t % 16 == 0:
+            regression.age(1.0 - 16 * _AGEING)
+        if t < 2000 or t % 8 == 0:
+            regression.refit_a_prior(noise)
+        self.scouts.learn(levels, error, weight)
+        widening = high * (upto - 1.0) + low * under - (high - low) / math.expm1(high - low)
+        self.evidence[0] += 0.1 + 0.9 * weight
+        self.rescale(min(widening, 4.0))
+
+    @not_inlined
+    def chase(self, t: int, centre: float, scale: float, low: float, high: float) -> bool:
+        """After `learn`, with the interval's ends on the axis. True if it has found a jump."""
+        jumps, axis, last = self.jumps, self.axis, self.jumps.stride[0]
+        if low == -math.inf and high == math.inf:
+            return False
+        under, upto = logistic((low - centre) / scale), logistic((high - centre) / scale)
+        stride = jumps.next_stride(t, under, upto, _DEVIATION * scale)
+        # Beyond the last action, no further move would change a choice.
+        if (stride > 0.0 and low >= axis.highest) or (stride < 0.0 and high <= axis.lowest):
+            stride, jumps.ratios[0], jumps.ratios[1] = 0.0, 1.0, 1.0
+        longest = _LONGEST_STRIDE * max(abs(centre), axis.least_noise * 32)
+        jumps.stride[0] = stride = min(max(stride, -longest), longest)
+        self.regression.mean[0] += stride
+        if last and not stride:
+            self.noise[0] = min(max(self.noise[0], 0.25 * abs(last)), axis.most_noise)
+            self.regression.covariance[0, 0] += (last / self.noise[0]) ** 2
+            self.evidence[0] = min(self.evidence[0], 20.0)
+        return stride != 0.0
+
+    def rescale(self, slope: float) -> None:
+        """A step up the likelihood, whose slope in the scale's logarithm is given."""
+        evidence, noise = self.evidence[0], self.noise[0]
+        step = 0.4 * (2.0 + evidence) ** -0.6 if evidence < 466.0 else 0.01
+        self.noise[0] = min(
+            max(noise * exp(step * slope), self.axis.least_noise), self.axis.most_noise
+        )
+        for echo in range(ECHOES):
+            self.regression.mean[1 + echo] *= self.noise[0] / noise
+
+
+def new_forecast(axis: Axis, style: Style, features: int, scouts: InteractionSelector) -> Forecast:
+    regression = new_regression(
+        priors=[
+            style.centre_prior,
+            *[_ECHO_PRIOR] * ECHOES,
+            *[0.5 * (features or 1) ** -0.5] * features,
+        ],
+        families=[0] * (1 + ECHOES) + [1] * features,
+        spare=_MOST_CELLS if features else _MOST_CELLS_WITHOUT_FEATURES,
+        active=len(scouts.enlisted),
+    )
+    regression.mean[0] = axis.centre
+    jumps = new_jumps(style.alarm, style.hidden_side, axis.first_stride)
+    return Forecast(regression, scouts, zeros(ECHOES), cell(axis.noise), cell(), jumps, axis)

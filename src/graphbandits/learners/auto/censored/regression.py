@@ -1,0 +1,224 @@
+"""A Kalman filter over the weights of a few active inputs, and the search for more inputs.
+
+Each such group keeps the mean error in each of its cells, and predicts the next error by it. A
+group whose predictions have clearly pointed the right way is enlisted: its cells get weights.
+"""
+
+import itertools
+from typing import NamedTuple
+
+import numpy as np
+
+from graphbandits._jit.compile import kernel, not_inlined
+from graphbandits.core.arrays import Floats, Ints, read_only, zeros
+from graphbandits.learners.contextual.encoder import LEVELS
+
+_SIZE, _ACTIVE, _NEXT_REFIT = range(3)
+_USUAL_PRIOR = 0.08
+_LEAST_PRIOR, _MOST_PRIOR = 1e-3, 10.0
+_TRUST = 2.0  # The usual prior, and a family's, each count as this many well-measured weights.
+
+
+class Regression(NamedTuple):
+    """Variances are in units of the noise's."""
+
+    mean: Floats
+    covariance: Floats
+    prior: Floats
+    family: Ints
+    """Weights of a family share what is learnt of their size. Family 0 keeps its priors."""
+    gain: Floats
+    keys: Ints
+    slots: Ints
+    """A hash table from a key to its weight's place."""
+    counts: Ints
+    active: Ints
+    inputs: Floats
+
+    def clear(self) -> None:
+        self.counts[_ACTIVE] = 0
+
+    def put(self, slot: int, value: float) -> None:
+        self.active[self.counts[_ACTIVE]], self.inputs[self.counts[_ACTIVE]] = slot, value
+        self.counts[_ACTIVE] += 1
+
+    def put_indicator(self, key: int, family: int, prior: float) -> None:
+        """A key above 0 gets a weight when first met, if there is room."""
+        place = scattered(key, len(self.keys))
+        while self.keys[place] and self.keys[place] != key:
+            place = (place + 1) & (len(self.keys) - 1)
+        if not self.keys[place]:
+            slot = self.counts[_SIZE]
+            if slot == len(self.mean):
+                return
+            self.keys[place], self.slots[place], self.counts[_SIZE] = key, slot, slot + 1
+            self.covariance[slot, slot] = self.prior[slot] = prior
+            self.family[slot] = family
+        self.put(self.slots[place], 1.0)
+
+    def predict(self) -> tuple[float, float]:
+        """The mean and the variance for the inputs that were put. `learn` may follow."""
+        size, gain = self.counts[_SIZE], self.gain
+        for slot in range(size):
+            gain[slot] = 0.0
+        for one in range(self.counts[_ACTIVE]):
+            row, value = self.covariance[self.active[one]], self.inputs[one]
+            for slot in range(size):
+                gain[slot] += row[slot] * value
+        mean = variance = 0.0
+        for one in range(self.counts[_ACTIVE]):
+            mean += self.mean[self.active[one]] * self.inputs[one]
+            variance += gain[self.active[one]] * self.inputs[one]
+        return mean, max(variance, 0.0)
+
+    def learn(self, slope: float, curvature: float) -> None:
+        """Given the log likelihood's derivatives in the prediction, with its doubt counted in."""
+        size, gain = self.counts[_SIZE], self.gain
+        for slot in range(size):
+            self.mean[slot] += gain[slot] * slope
+            row, own = self.covariance[slot], gain[slot]
+            for other in range(size):
+                row[other] -= own * gain[other] * curvature  # In this order it stays symmetric.
+
+    @not_inlined
+    def age(self, kept: float) -> None:
+        """The families' weights wander back toward 0, so that their prior stays what it was."""
+        size, factors = self.counts[_SIZE], self.gain
+        for slot in range(size):
+            factors[slot] = kept if self.family[slot] else 1.0
+        for slot in range(size):
+            row, factor = self.covariance[slot], factors[slot]
+            for other in range(size):
+                row[other] *= factor * factors[other]
+            row[slot] += (1.0 - factor * factor) * self.prior[slot]
+            self.mean[slot] *= factor
+
+    @not_inlined
+    def refit_a_prior(self, noise: float) -> None:
+        """Move the next weight's prior toward its own size and its family's (MacKay 1992).
+
+        A change of prior is an observation that the weight is 0, whose precision may be negative.
+        """
+        slot = self.counts[_NEXT_REFIT] = (self.counts[_NEXT_REFIT] + 1) % self.counts[_SIZE]
+        variance, prior = self.covariance[slot, slot], self.prior[slot]
+        if not self.family[slot] or variance <= 0.0:
+            return
+        squares, settled = _TRUST * _USUAL_PRIOR, _TRUST
+        for other in range(self.counts[_SIZE]):
+            if self.family[other] == self.family[slot]:
+                squares += (self.mean[other] / noise) ** 2
+                settled += max(1.0 - self.covariance[other, other] / self.prior[other], 0.0)
+        squares = _TRUST * squares / settled + (self.mean[slot] / noise) ** 2
+        target = squares / (_TRUST + max(1.0 - variance / prior, 0.0))
+        target = min(max(target, _LEAST_PRIOR), _MOST_PRIOR)
+        added = max(1.0 / target - 1.0 / prior, -0.5 / variance)
+        self.prior[slot] = 1.0 / (1.0 / prior + added)
+        for other in range(self.counts[_SIZE]):
+            self.gain[other] = self.covariance[slot, other]
+        curvature = added / (1.0 + added * variance)
+        self.learn(-self.mean[slot] * curvature, curvature)
+
+
+def new_regression(priors: list[float], families: list[int], spare: int, active: int) -> Regression:
+    """With these weights from the start, and room for `spare` more, `active` of them at a time."""
+    size, room, places = len(priors), len(priors) + spare, 1 << (2 * spare).bit_length()
+    regression = Regression(
+        mean=zeros(room),
+        covariance=zeros((room, room)),
+        prior=zeros(room),
+        family=zeros(room, np.int64),
+        gain=zeros(room),
+        keys=zeros(places, np.int64),
+        slots=zeros(places, np.int64),
+        counts=zeros(3, np.int64),
+        active=zeros(size + active, np.int64),
+        inputs=zeros(size + active),
+    )
+    regression.prior[:size], regression.family[:size] = priors, families
+    regression.covariance[:size, :size], regression.counts[_SIZE] = np.diag(priors), size
+    return regression
+
+
+@kernel
+def scattered(key: int, size: int) -> int:
+    """A place in a table whose size is a power of two (Fibonacci hashing)."""
+    mixed = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)
+    return int(np.int64(mixed >> np.uint64(40))) & (size - 1)
+
+
+_MOST_FOUND = 48
+_MOST_COLUMNS_PAIRED = 64
+_CLEAR_ALONE, _CLEAR_IN_PAIRS = 2.7, 3.7  # Standard errors. Pairs are many, so they need more.
+_SHRINKAGE = 3.0  # Rounds with no error that each cell starts from.
+_HITS, _SQUARES, _WEIGHT = range(3)
+
+
+class InteractionSelector(NamedTuple):
+    columns: Ints
+    """Each group's two columns. Group c is column c, paired with itself."""
+    cells: Floats
+    """By the hash of a cell's key: its total error and total weight."""
+    records: Floats
+    """For each group, totals of prediction × error, of its square, and of the weight."""
+    priors: Floats
+    """For each group, the variance of its weights if it is enlisted, and otherwise 0."""
+    enlisted: Ints
+    size: Ints
+    leader: Ints
+    """The first column that was found to matter on its own, or −1."""
+
+    def cell_key(self, group: int, levels: Floats) -> int:
+        """0 if a column has no level this round."""
+        one, other = int(levels[self.columns[group, 0]]), int(levels[self.columns[group, 1]])
+        return 0 if min(one, other) < 0 else 1 + (group * LEVELS + one) * LEVELS + other
+
+    def enlist(self, group: int, prior: float) -> None:
+        if not self.priors[group] and self.size[0] < len(self.enlisted):
+            self.enlisted[self.size[0]], self.priors[group] = group, prior
+            self.size[0] += 1
+
+    @not_inlined
+    def learn(self, levels: Floats, error: float, weight: float) -> None:
+        """`error` is a standardised error times its weight, which is about 1 for an exact value."""
+        best, most, cells, records = -1, 0.0, self.cells, self.records
+        for group in range(len(self.priors)):
+            key = self.cell_key(group, levels)
+            if not key or self.priors[group]:
+                continue
+            cell = scattered(key, len(cells))
+            hit = error * cells[cell, 0] / (cells[cell, 1] + _SHRINKAGE)
+            cells[cell, 0] += error
+            cells[cell, 1] += weight
+            hits = records[group, _HITS] = max(records[group, _HITS] + hit, -3.0)
+            records[group, _SQUARES] += hit * hit
+            records[group, _WEIGHT] += weight
+            clear = _CLEAR_ALONE if group < len(levels) else _CLEAR_IN_PAIRS
+            if hits * abs(hits) > clear * clear * records[group, _SQUARES] and hits > most:
+                best, most = group, hits
+        if best >= 0 and self.size[0] < len(self.enlisted):
+            self.enlist(best, min(max(2.0 * most / records[best, _WEIGHT], 1e-3), 4.0))
+            if self.leader[0] < 0 and best < len(levels):
+                self.leader[0] = best
+            # What the others have found may be the same thing.
+            for cell in range(len(cells)):
+                cells[cell, 0] = cells[cell, 1] = 0.0
+            for group in range(len(records)):
+                records[group, _HITS] = records[group, _SQUARES] = records[group, _WEIGHT] = 0.0
+
+
+def new_interaction_selector(paired: int, unpaired: int) -> InteractionSelector:
+    """The `unpaired` columns come last."""
+    alone = [(column, column) for column in range(paired + unpaired)]
+    pairs = itertools.combinations(range(max(paired - _MOST_COLUMNS_PAIRED, 0), paired), 2)
+    columns = np.array([*alone, *pairs], np.int64)
+    groups, leader = len(columns), zeros(1, np.int64)
+    leader[0] = -1
+    return InteractionSelector(
+        columns=read_only(columns),
+        cells=zeros((min(1 << (256 * groups).bit_length(), 2**17), 2)),
+        records=zeros((groups, 3)),
+        priors=zeros(groups),
+        enlisted=zeros(min(groups, paired + _MOST_FOUND), np.int64),
+        size=zeros(1, np.int64),
+        leader=leader,
+    )

@@ -1,0 +1,231 @@
+"""`Auto` on a graph with features: pooled regressions, which decide while they predict well.
+
+The featureless `Auto` learns alongside, and decides the rest of the time.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from graphbandits._jit.compile import not_inlined
+from graphbandits.core.arrays import Floats, cell, zeros
+from graphbandits.core.protocol import Feedback, Turn
+from graphbandits.core.search import smallest
+from graphbandits.core.validation import listed
+from graphbandits.learners.auto.cleaning import KINDS
+from graphbandits.learners.auto.graph import GraphAutoState, graph_explanation, new_graph_state
+from graphbandits.learners.auto.pooling import PooledRegressions, new_pooled_regressions
+from graphbandits.learners.auto.posterior import CYCLE, HOPE, NOISE, NOW, OVERALL
+from graphbandits.learners.base import Setting
+from graphbandits.learners.contextual.encoder import CALENDAR, Inputs, input_notes, new_inputs
+from graphbandits.learners.contextual.packed import add_scaled, dot
+
+_MEMORY = 200.0  # Rounds over which the usual size of a hit is judged.
+
+
+class Evidence(NamedTuple):
+    """A bet on each round's hit, a sum of forecast × error. Its log wealth is kept from falling
+    below 0, as in a CUSUM test. One bet a round allows for luck that the round's arms share."""
+
+    wealth: Floats
+    square: Floats
+    rounds: Floats
+    stake: float
+
+    def add(self, hit: float) -> None:
+        if not hit:
+            return
+        self.rounds[0] = min(self.rounds[0] + 1.0, _MEMORY)
+        self.square[0] += (hit * hit - self.square[0]) / self.rounds[0]
+        gain = self.stake * min(max(hit / math.sqrt(self.square[0] + 1e-300), -3.0), 3.0)
+        self.wealth[0] = max(self.wealth[0] + gain - 0.5 * gain * gain, 0.0)
+
+
+def new_evidence(stake: float) -> Evidence:
+    return Evidence(cell(), cell(), cell(), stake)
+
+
+_LEAST_BOLDNESS, _BOLDNESS, _NEGLECT = 0.25, 0.7, 0.04  # z² = a + b ln(1 + c × fair share / count).
+_JITTER = 0.25  # The standard deviation of the random part of z.
+_LOOKS = 0.4  # Looks that teach nothing of the arm played stop at (this × t × noise/cost)^(2/3).
+_LEAST_LOOKS = 0.5  # A leader that does not reveal itself is seen this × √t times.
+_TRIALS = 3.0  # Features that seem useless still decide with a probability of this/√t.
+_USE_STAKE, _GRACE, _USE_GROWTH, _MOST_CREDIT = 0.25, 150.0, 0.8, 8.0
+_DRIFT_STAKE, _DRIFT_BAR, _KEPT = 0.15, 3.0, 0.35
+_SIGNAL = KINDS["signal"]
+_NO_SPREAD = 1e-250
+
+_ORIGIN, _SEEN, _MEAN, _SQUARES, _AGE, _NEXT_REFIT, ALARMS = range(7)  # Places in `totals`.
+
+
+class ContextualAutoState(NamedTuple):
+    plain: GraphAutoState
+    guide: GraphAutoState
+    """The same, but with the regressions' view of this round. It finds the cheapest look."""
+    inputs: Inputs
+    pool: PooledRegressions
+    use: Evidence
+    """That features predict what the arms' means miss."""
+    drift: Evidence
+    """That the regressions' recent errors predict their next ones."""
+    traces: Floats
+    """Each arm's fading sum of error × inputs."""
+    totals: Floats
+    """Losses are measured from the first, `_ORIGIN`. `_AGE` is the outcomes that it remembers."""
+
+    def choose(self, turn: Turn) -> int:
+        size, arm = self.inputs.read(turn), self.plain.choose(turn)
+        is_trial = turn.rng.uniform() * math.sqrt(turn.t) < _TRIALS and self.has_varied()
+        if self.is_useful() or (is_trial and not self.plain.watch.has_given_up()):
+            turn.report(math.nan)  # Whatever the featureless fallback reported no longer holds.
+            self.score(turn, size)
+            return self.best_look(turn, size)
+        return arm
+
+    def has_varied(self) -> bool:
+        return bool(self.totals[_SQUARES] > _NO_SPREAD)
+
+    def is_useful(self) -> bool:
+        return self.has_varied() and bool(self.use.wealth[0] > self.bar())
+
+    def bar(self) -> float:
+        """The evidence that features need. In the first rounds they need none."""
+        return _USE_GROWTH * math.log((1.0 + self.plain.beliefs.shared[NOW]) / _GRACE)
+
+    @not_inlined
+    def score(self, turn: Turn, size: int) -> None:
+        pool, view, seen = self.pool, self.guide.beliefs, self.totals[_SEEN]
+        shared, arms = self.plain.beliefs.shared, len(view.scores)
+        pool.ridges.predict(self.inputs.row, size)
+        pool.ridges.doubt(self.inputs.row, size)
+        neglect = _NEGLECT * self.totals[_AGE] / min(shared[CYCLE], arms)
+        shake = _JITTER * math.sqrt((seen + 1.0) / (seen + 3.0 * arms))
+        for arm in range(arms):
+            doubt = math.sqrt(pool.noise[0] * max(pool.ridges.variances[arm], 0.0))
+            growth = math.log(1.0 + neglect / (pool.counts[arm] + 1.0))
+            luck = doubt * turn.rng.normal()
+            view.centres[arm] += 1e-5 * luck  # So rounding errors break no ties.
+            view.reaches[arm] = doubt * math.sqrt(_LEAST_BOLDNESS + _BOLDNESS * growth)
+            view.scores[arm] = view.centres[arm] - view.reaches[arm] + shake * luck
+        best, hope = smallest(view.centres), 0.0
+        for arm in range(arms):
+            hope += max(best - view.scores[arm], 0.0)
+        view.shared[HOPE] = hope / arms
+        view.shared[NOISE], view.shared[OVERALL] = shared[NOISE], shared[OVERALL]
+
+    @not_inlined
+    def best_look(self, turn: Turn, size: int) -> int:
+        guide, view, age = self.guide, self.guide.beliefs, self.totals[_AGE]
+        leader = turn.available.lowest(view.centres, turn.rng)[0]
+        best, is_blind = view.centres[leader], not guide.sees_itself(leader, turn)
+        view.scores[leader] = best + view.reaches[leader] if is_blind else view.scores[leader]
+        target = turn.available.lowest(view.scores, turn.rng)[0]
+        is_due = is_blind and self.pool.counts[leader] < _LEAST_LOOKS * math.sqrt(age)
+        if target == leader and not is_due:
+            return leader
+        hope = max(best - view.scores[target], 0.0) + 1e-3 * view.reaches[target]
+        if is_due or (is_blind and view.reaches[leader] > view.reaches[target]):
+            target = leader
+        arm = guide.revealer_of(target, best, hope, turn)
+        cost = self.pool.counts[target] ** 1.5 * (view.centres[arm] - best)
+        is_cheap = is_due or cost <= _LOOKS * age * math.sqrt(size * self.pool.noise[0])
+        return arm if is_cheap or guide.sees_itself(target, turn) else leader
+
+    def update(self, feedback: Feedback) -> None:
+        size, totals = self.inputs.recall(feedback.notes), self.totals
+        self.learn(feedback, size)
+        self.plain.update(feedback)
+        totals[_AGE] += 1.0
+        if self.drift.wealth[0] > _DRIFT_BAR + 0.5 * math.log(self.plain.beliefs.shared[NOW]):
+            self.pool.forget(size, _KEPT)
+            self.drift.wealth[0] = totals[_NEXT_REFIT] = 0.0
+            totals[_AGE] *= _KEPT
+            totals[ALARMS] += 1.0
+        if totals[_AGE] >= totals[_NEXT_REFIT] and self.has_varied():
+            self.pool.refit(size, totals[_SQUARES] / totals[_SEEN])
+            totals[_NEXT_REFIT] = totals[_AGE] + min(0.1 * totals[_AGE], 100 + 8 * len(self.traces))
+
+    @not_inlined
+    def learn(self, feedback: Feedback, size: int) -> None:
+        totals, row, pool, useful, drifting = self.totals, self.inputs.row, self.pool, 0.0, 0.0
+        for n in range(len(feedback.arms)):
+            arm, (loss, worth) = int(feedback.arms[n]), self.cleaned(feedback, n)
+            self.tally(loss, worth)
+            # Errors are in standard deviations, so that their products neither overflow nor vanish.
+            unit = math.sqrt(totals[_SQUARES] / totals[_SEEN]) if self.has_varied() else 1.0
+            if pool.counts[arm] > 0.0:
+                effect = dot(pool.ridges.weights[arm, 1:], row[1:], size - 1) / unit
+                useful += worth * effect * (loss - self.plain.beliefs.filters.mean(arm)) / unit
+            error = pool.learn(arm, row, size, loss - totals[_ORIGIN], worth) / unit
+            trace = self.traces[arm]
+            drifting += error * dot(trace, row, size)
+            add_scaled(trace, trace, size, -1.0 / (10.0 + 8.0 * size))
+            add_scaled(trace, row, size, error)
+        self.use.add(useful)
+        self.use.wealth[0] = min(self.use.wealth[0], self.bar() + _MOST_CREDIT)
+        self.drift.add(drifting)
+
+    def cleaned(self, feedback: Feedback, n: int) -> tuple[float, float]:
+        """A loss and its worth. The featureless cleaning would take features' effects for luck."""
+        cleaner, beliefs, loss = self.plain.cleaner, self.plain.beliefs, feedback.losses[n]
+        if cleaner.kind >= _SIGNAL:
+            weight = feedback.weights[n]
+            loss /= max(weight, 1e-15) if cleaner.kind == _SIGNAL else 1.0
+            worth = cleaner.worth(weight, beliefs.shared)
+            if worth < 1.0:
+                return loss, max(worth, 1e-30)
+        return cleaner.within_reach(loss, beliefs), 1.0
+
+    def tally(self, loss: float, worth: float) -> None:
+        totals = self.totals
+        if not totals[_SEEN]:
+            totals[_ORIGIN] = totals[_MEAN] = loss
+        totals[_SEEN] += worth
+        distance = loss - totals[_MEAN]
+        totals[_MEAN] += worth * distance / totals[_SEEN]
+        totals[_SQUARES] += worth * distance * (loss - totals[_MEAN])
+
+
+def featured_notes(setting: Setting) -> int:
+    return input_notes(setting, curved=True)
+
+
+def new_featured_state(setting: Setting) -> ContextualAutoState:
+    arms, inputs, plain = setting.arms, new_inputs(setting, curved=True), new_graph_state(setting)
+    pool = new_pooled_regressions(arms, inputs, setting.features)
+    view = plain.beliefs._replace(
+        centres=pool.ridges.centres,
+        reaches=zeros(arms),
+        scores=zeros(arms),
+        shared=zeros(len(plain.beliefs.shared)),
+    )
+    return ContextualAutoState(
+        plain=plain,
+        guide=plain._replace(beliefs=view),
+        inputs=inputs,
+        pool=pool,
+        use=new_evidence(_USE_STAKE),
+        drift=new_evidence(_DRIFT_STAKE),
+        traces=zeros((arms, len(inputs.row))),
+        totals=zeros(7),
+    )
+
+
+def featured_explanation(state: ContextualAutoState, setting: Setting) -> str:
+    if not state.is_useful():
+        plain = graph_explanation(state.plain, setting)
+        return f"The features have not been seen to predict the losses. {plain}"
+    pool, features = state.pool, setting.features
+    seen = pool.counts > 0
+    weights = pool.ridges.weights[seen, : state.inputs.size[0]]
+    variances = np.var(weights, axis=0)
+    effects = np.bincount(state.inputs.columns(), variances[1:], features + len(CALENDAR))
+    names = [*setting.feature_names, *range(len(setting.feature_names), features), *CALENDAR]
+    ranked = [names[n] for n in np.argsort(-effects)[:3] if effects[n] > 0.1 * effects.max()]
+    said = ["Auto predicts each arm's loss from the features, and tries any that may well be best."]
+    if ranked:
+        said.append(f"The arms differ most in how they depend on {listed(ranked)}.")
+    if alarms := state.totals[ALARMS]:
+        said.append(f"Drift made it forget part of what it knew: {alarms:,.0f} times.")
+    return " ".join(said)

@@ -1,0 +1,193 @@
+"""How the arms' means move: by drift, by jumps, and by being played.
+
+A speed is the variance that a mean gains in a round, as a share of the noise's. Each gives a
+Kalman filter, whose confidence in an arm is kept as a count of observations.
+
+An arm's use is 1 over the rounds since it was last played, which stands for its share of play on
+any scale of time. Errors of prediction are regressed on how far that lies above its usual use.
+Use is settled before the loss is, so chance alone gives no slope.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from graphbandits.core.arrays import Floats, Ints, cell, zeros
+
+SPEEDS = np.array([0, 3e-6, 3e-5, 3e-4, 3e-3, 3e-2, 0.5, 30])
+_SPEEDS = 8
+_EVIDENCE = 3.0  # In standard errors: the lead that any drift needs over none.
+
+
+class KalmanBank(NamedTuple):
+    counts: Floats
+    means: Floats
+    seen_at: Floats
+    errors: Floats
+    """For each speed, the squared errors of its predictions, each over its relative variance."""
+    vagueness: Floats
+    """One over the product of those variances, until it moves to `log_vagueness`."""
+    log_vagueness: Floats
+    leads: Floats
+    """How much less its squared errors are than those of no drift, and in `lead_squares` how
+    surely. Likelihood alone would take arms of unequal noise for drift."""
+    lead_squares: Floats
+    predictions: Floats
+    best: Ints
+
+    def speed(self) -> float:
+        return float(SPEEDS[self.best[0]])
+
+    def mean(self, arm: int) -> float:
+        return float(self.means[arm, self.best[0]])
+
+    def confidence(self, arm: int, now: float) -> float:
+        count = float(self.counts[arm, self.best[0]])
+        if self.best[0]:
+            count /= 1.0 + count * self.speed() * (now - self.seen_at[arm])
+        return count
+
+    def add(self, arm: int, loss: float, worth: float, now: float) -> None:
+        """`worth` is in observations of the least noisy kind."""
+        age, predicted = now - self.seen_at[arm], self.counts[arm, 0] > 0.0
+        self.seen_at[arm] = now
+        self.predictions[0] += predicted
+        counts, means, errors = self.counts[arm], self.means[arm], self.errors
+        vagueness = self.vagueness
+        still = (loss - means[0]) ** 2
+        trust = worth * counts[0] / (counts[0] + worth)
+        for n in range(len(errors)):  # A length unknown to the compiler gets this vectorised.
+            spread = 1.0 + counts[n] * SPEEDS[n] * age
+            kept = counts[n] / (counts[n] + worth * spread)
+            error = loss - means[n]
+            counts[n] = counts[n] / spread + worth
+            means[n] += (1.0 - kept) * error
+            errors[n] += error * error * worth * kept
+            lead = trust * (still - error * error)
+            self.leads[n] += lead
+            self.lead_squares[n] += min(lead * lead, 1e290)
+            vagueness[n] *= kept if predicted else 1.0
+        if self.vagueness[_SPEEDS - 1] < 1e-100:
+            self.bank()
+
+    def bank(self) -> None:
+        for n in range(_SPEEDS):
+            self.log_vagueness[n] -= math.log(self.vagueness[n] + 1e-300)
+            self.vagueness[n] = 1.0
+
+    def shorten(self, arm: int, most: float) -> None:
+        for n in range(_SPEEDS):
+            self.counts[arm, n] = min(self.counts[arm, n], most)
+
+    def pick_speed(self, overall: float) -> float:
+        """Follow the likeliest speed, and return the variance of the noise that it implies."""
+        predictions, least, noise = self.predictions[0] + 1.0, math.inf, overall
+        for n in range(_SPEEDS):
+            if n and self.leads[n] <= _EVIDENCE * math.sqrt(self.lead_squares[n]):
+                continue
+            variance = (self.errors[n] + 0.5 * overall) / predictions
+            surprise = predictions * math.log(variance / overall) + self.log_vagueness[n]
+            surprise -= math.log(self.vagueness[n] + 1e-300)
+            if surprise < least:
+                self.best[0], least, noise = n, surprise, variance
+        return noise
+
+
+def new_kalman_bank(arms: int) -> KalmanBank:
+    counts, means = zeros((arms, _SPEEDS)), zeros((arms, _SPEEDS))
+    sums = [zeros(_SPEEDS) for _ in range(5)]
+    errors, vagueness, log_vagueness, leads, lead_squares = sums
+    vagueness.fill(1.0)
+    return KalmanBank(
+        counts,
+        means,
+        zeros(arms),
+        errors,
+        vagueness,
+        log_vagueness,
+        leads,
+        lead_squares,
+        cell(),
+        zeros(1, np.int64),
+    )
+
+
+_SLACK = 0.25  # In standard deviations: the CUSUM test looks for shifts of twice this.
+_CLIP = 3.0  # In standard deviations: one outlier raises no alarm.
+
+
+class Cusum(NamedTuple):
+    rises: Floats
+    falls: Floats
+    odds: Floats
+    """That the arm has improved while it was not being seen (Shiryaev 1963)."""
+
+    def evidence(self, arm: int, surprise: float, unseen_risk: float, coins: bool) -> float:
+        """The two-sided CUSUM statistic (Page 1954), as a log-likelihood ratio.
+
+        Args:
+            surprise: The error of the prediction, in standard deviations.
+            unseen_risk: The prior odds of a change since the arm was last seen.
+            coins: Losses take two values, so a rare win says far less than a normal law would.
+        """
+        odds = self.odds[arm] + unseen_risk
+        fall = min(-surprise, _CLIP if coins else 20.0)
+        self.odds[arm] = odds * math.exp(fall - 0.5) if odds > 1e-6 else 0.0
+        surprise = min(max(surprise, -_CLIP), _CLIP)
+        self.rises[arm] = max(0.0, self.rises[arm] + surprise - _SLACK)
+        self.falls[arm] = max(0.0, self.falls[arm] - surprise - _SLACK)
+        return float(2.0 * _SLACK * max(self.rises[arm], self.falls[arm]))
+
+
+def new_cusum(arms: int) -> Cusum:
+    return Cusum(zeros(arms), zeros(arms), zeros(arms))
+
+
+_FATIGUE_EVIDENCE = 3.5  # In standard errors.
+_IDLE = 0.01  # An arm whose use is below this, now and usually, says nothing of the slope.
+
+_PRODUCTS, _PRODUCT_SQUARES, _SQUARES, _SLOPE = range(4)  # Places in `Fatigue.totals`.
+
+
+class Fatigue(NamedTuple):
+    played_at: Floats
+    usual: Floats
+    charged: Floats
+    """The surcharge that each arm's centre and score now hold."""
+    totals: Floats
+
+    def slope(self) -> float:
+        """What playing an arm adds to its next loss, or 0 while that is in doubt."""
+        return float(self.totals[_SLOPE])
+
+    def observe(self, arm: int, error: float, count: float, now: float) -> None:
+        """`error` is that of a prediction without the surcharge, from `count` observations."""
+        totals, age = self.totals, now - self.played_at[arm]
+        if age * _IDLE > 1.0 and self.usual[arm] < _IDLE:
+            return
+        excess = 1.0 / age - self.usual[arm]
+        self.usual[arm] += excess / (count + 1.0)
+        if count > 0.0:
+            totals[_PRODUCTS] += excess * error
+            totals[_PRODUCT_SQUARES] += (excess * error) ** 2
+            totals[_SQUARES] += excess * excess
+
+    def judge(self, noise: float) -> None:
+        totals = self.totals
+        # Between rare events the errors are small and all of one sign, so their squares mislead.
+        variance = max(totals[_PRODUCT_SQUARES], noise * totals[_SQUARES])
+        sure = totals[_PRODUCTS] > _FATIGUE_EVIDENCE * math.sqrt(variance)
+        totals[_SLOPE] = totals[_PRODUCTS] / (totals[_SQUARES] + 1.0) if sure else 0.0
+
+    def charge(self, arm: int, now: float) -> float:
+        """Set the arm's surcharge for the round after `now`, and return by how much it rose."""
+        before, use = self.charged[arm], 1.0 / (now + 1.0 - self.played_at[arm])
+        self.charged[arm] = self.slope() * (use - self.usual[arm])
+        return float(self.charged[arm] - before)
+
+
+def new_fatigue(arms: int) -> Fatigue:
+    played_at = zeros(arms)
+    played_at.fill(-math.inf)
+    return Fatigue(played_at, zeros(arms), zeros(arms), zeros(4))

@@ -1,0 +1,199 @@
+"""`Auto` for `Influence`: follow who reacts, and search widely if that tells nothing."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from graphbandits.core.arrays import Bools, Floats, Indices, Ints, read_only, zeros
+from graphbandits.core.protocol import Feedback, Turn
+from graphbandits.core.rng import Rng
+from graphbandits.learners.base import Setting
+from graphbandits.learners.influence.ranking import (
+    Order,
+    Ranking,
+    Reach,
+    new_order,
+    new_ranking,
+    new_reach,
+)
+
+_BACK, _AGAIN = range(2)
+_MOST_PLAYS = 20  # So that one node's edges do not speak for the network.
+_SHARE = 0.75  # Of the edges that must go both ways.
+
+
+class Mutuality(NamedTuple):
+    """If so, a node reaches one that reached it as often as it reaches the same node again."""
+
+    witnesses: Indices
+    """For each node: one that reached it, and one that it last reached. −1 if there is none."""
+    trials: Floats
+    successes: Floats
+
+    def add(self, node: int, plays: float, reached: Indices, rng: Rng) -> None:
+        if plays > _MOST_PLAYS:
+            return
+        for test in (_BACK, _AGAIN):
+            witness = self.witnesses[test, node]
+            if witness >= 0 and witness != node:
+                self.trials[test] += 1.0
+                for other in reached:
+                    self.successes[test] += other == witness
+        # Each witness serves once, since a second trial of one edge would be no new evidence.
+        self.witnesses[_BACK, node] = -1
+        self.witnesses[_AGAIN, node] = reached[rng.below(len(reached))] if len(reached) else -1
+        if plays == 1:
+            for other in reached:
+                self.witnesses[_BACK, other] = node
+
+    def holds(self) -> bool:
+        again = (self.successes[_AGAIN] + 0.5) / (self.trials[_AGAIN] + 1.0)
+        expected = _SHARE * again * self.trials[_BACK]
+        back = self.successes[_BACK]
+        return bool(back >= 2 and back >= expected - math.sqrt(expected * (1.0 - _SHARE * again)))
+
+
+def new_mutuality(nodes: int) -> Mutuality:
+    return Mutuality(np.full((2, nodes), -1, np.int32), zeros(2), zeros(2))
+
+
+_LEAST_TRIED = 30
+_CURIOSITY = 0.45
+_CYCLE = 6
+_LEAST_HITS = 2
+_REPLAY_EVERY = 5  # Replays tell how often a node reaches the same node again.
+_TRIED, _ROUNDS, _LATEST_HEARD = range(3)
+"""Places in `InfluenceAutoState.counts`. It plans for the horizon, or for twice the rounds so far."""
+
+
+class InfluenceAutoState(NamedTuple):
+    everyone: Indices
+    order: Order
+    """The nodes tried come first."""
+    reach: Reach
+    indices: Ranking
+    """The tried nodes, by a hopeful estimate of their reach."""
+    by_random: Ranking
+    by_all: Ranking
+    """The untried nodes, by their reactions to random nodes, and to any node's first try."""
+    mutuality: Mutuality
+    was_random: Bools
+    last_tried: Ints
+    """The round, for a node that has no outcome yet."""
+    counts: Ints
+
+    def tried(self) -> int:
+        return int(self.counts[_TRIED])
+
+    def choose(self, turn: Turn) -> int:
+        if turn.t > self.counts[_ROUNDS]:
+            self.counts[_ROUNDS] = 2 * turn.t
+            for node in self.order.nodes[: self.tried()]:
+                self.rank(node)
+        if self.tried():
+            node = self.order.nodes[turn.t % self.tried()]
+            if self.is_overdue(node, turn.t) and turn.available.allows(node):
+                self.last_tried[node] = turn.t
+                return int(node)
+        best = self.indices.best_allowed(self.everyone, turn.available)
+        has_answer = self.indices.scores[best] > -math.inf
+        if self.tried() == len(self.order.nodes):
+            return best if has_answer else turn.available.draw(self.tried(), turn.rng)[0]
+        if has_answer and (turn.t % _REPLAY_EVERY == 0 or self.tried() >= self.allowance(best)):
+            return best
+        node = self.try_another(turn)
+        return best if node < 0 else node
+
+    def is_overdue(self, node: int, t: int) -> bool:
+        """Its only outcome may be lost, since a later one has come. Each wait is twice as long."""
+        if self.reach.plays[node]:
+            return False
+        tried = self.last_tried[node]
+        return bool(tried < self.counts[_LATEST_HEARD] and t >= 2 * tried)
+
+    def allowance(self, best: int) -> float:
+        """How many nodes it may have tried by now."""
+        rounds = self.counts[_ROUNDS]
+        # A node as good as the best so far reacts once in this many random rounds.
+        wait = len(self.order.nodes) / max(self.reach.means[best], 1.0)
+        enough = _LEAST_TRIED + _CURIOSITY * wait * math.log(rounds)
+        return float(min(enough, rounds / 3) if self.mutuality.holds() else rounds / 3)
+
+    def try_another(self, turn: Turn) -> int:
+        """Each cycle has the top of `by_random` and that of `by_all`. The rest are random."""
+        tried = self.tried()
+        way = tried % _CYCLE
+        rumours = self.by_random if way == 1 else self.by_all
+        node = rumours.best_allowed(self.everyone, turn.available)
+        if way not in (1, 3) or rumours.scores[node] < _LEAST_HITS:
+            node = self.order.any_allowed(tried, turn.available, turn.rng)
+            if node < 0:
+                return node
+            self.was_random[node] = True
+        self.mark_tried(node)
+        self.last_tried[node] = turn.t
+        return node
+
+    def mark_tried(self, node: int) -> None:
+        self.order.put(node, self.tried())
+        self.counts[_TRIED] += 1
+        self.by_random.set(node, -math.inf)
+        self.by_all.set(node, -math.inf)
+
+    def update(self, feedback: Feedback) -> None:
+        node, reached = feedback.played, feedback.arms[1:]
+        if self.order.places[node] >= self.tried():  # The user played it in another's place.
+            self.mark_tried(node)
+        self.counts[_LATEST_HEARD] = max(self.counts[_LATEST_HEARD], feedback.t)
+        self.reach.add(feedback)
+        self.rank(node)
+        self.mutuality.add(node, self.reach.plays[node], reached, feedback.rng)
+        if self.reach.plays[node] > 1:
+            return
+        for other in reached:
+            if self.order.places[other] >= self.tried():
+                self.by_all.set(other, max(self.by_all.scores[other], 0.0) + 1.0)
+                if self.was_random[node]:
+                    self.by_random.set(other, max(self.by_random.scores[other], 0.0) + 1.0)
+
+    def rank(self, node: int) -> None:
+        reach, plays = self.reach, self.reach.plays[node]
+        if plays:
+            # Independent reactions have a variance of at most their mean, which is the first guess.
+            variance = (reach.means[node] + 1.0 + reach.squares[node]) / plays
+            share = self.counts[_ROUNDS] / math.sqrt(self.tried())
+            doubt = max(math.log(share / plays), 0.5) / plays
+            self.indices.set(node, reach.means[node] + math.sqrt(2.0 * variance * doubt))
+
+
+def new_scout_state(setting: Setting) -> InfluenceAutoState:
+    nodes, counts = setting.arms, zeros(3, np.int64)
+    counts[_ROUNDS] = setting.horizon or 0
+    return InfluenceAutoState(
+        read_only(np.arange(nodes, dtype=np.int32)),
+        new_order(nodes),
+        new_reach(nodes),
+        new_ranking(nodes),
+        new_ranking(nodes),
+        new_ranking(nodes),
+        new_mutuality(nodes),
+        zeros(nodes, np.bool_),
+        zeros(nodes, np.int64),
+        counts,
+    )
+
+
+def scout_explanation(state: InfluenceAutoState, setting: Setting) -> str:
+    if not state.reach.plays.any():
+        return "No outcome has come yet, so it tries nodes at random."
+    best = int(state.reach.plays.argmax())
+    plan = (
+        "Nodes that react also reach those who reached them, so it tries the nodes that react most."
+        if state.mutuality.holds()
+        else "It has not seen influence go both ways, so it also tries nodes that never react."
+    )
+    return (
+        f"{plan} It has tried {state.tried():,} of {setting.arms:,}. It has played "
+        f"{setting.graph.labels[best]!r} most, whose mean reach is {state.reach.means[best]:,.1f}."
+    )

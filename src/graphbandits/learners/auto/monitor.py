@@ -1,0 +1,141 @@
+"""A monitor of regret against each fixed arm, and the fallback for when it grows too fast.
+
+An observation stands for all the rounds since its arm was last seen, as in Neu and Valko's (2014)
+counting of asleep times. That needs neither the graph nor the probabilities of play.
+
+Without self-loops it also mixes in uniform play, as Exp3.G does. Late feedback is weighted by the
+latest probabilities, which move slowly, so that no decision has to carry them all.
+"""
+
+import math
+from typing import NamedTuple
+
+from graphbandits.core.arrays import Floats, zeros
+from graphbandits.core.protocol import Feedback, Turn
+from graphbandits.learners.auto.cleaning import Cleaner
+from graphbandits.learners.auto.posterior import CYCLE, MEAN, NOW, OVERALL, ArmPosterior
+from graphbandits.learners.exponential.weights import ExpWeights, new_exp_weights
+
+# It gives up at an estimated regret of a standard errors plus b √(α t ln K) standard deviations.
+_ERRORS, _ALLOWANCE = 2.5, 1.0
+_LAGS = 4.0  # Late feedback excuses this many times its lag in standard deviations.
+_STAY = 100.0  # The fallback stays until this many times the round.
+
+ROUNDS, UNTIL, _PAID, _PAID_VARIANCE, LOWEST = range(5)  # Places in `RegretMonitor.totals`.
+
+
+class RegretMonitor(NamedTuple):
+    regrets: Floats
+    """Estimated, against each arm, up to when it was last seen."""
+    variances: Floats
+    seen_at: Floats
+    paid_by_then: Floats
+    unseen_plays: Floats
+    """How often an arm was played without showing its loss, and in `assumed` what was charged."""
+    assumed: Floats
+    totals: Floats
+    """`ROUNDS` counts from the last fresh start, and `UNTIL` is on the beliefs' clock."""
+
+    def has_given_up(self) -> bool:
+        return bool(self.totals[UNTIL] > 0.0)
+
+    def start_afresh(self) -> None:
+        for arm in range(len(self.regrets)):
+            self.regrets[arm] = self.variances[arm] = self.seen_at[arm] = 0.0
+            self.paid_by_then[arm] = self.unseen_plays[arm] = self.assumed[arm] = 0.0
+        for place in range(LOWEST):
+            self.totals[place] = 0.0
+
+    def pay(self, played: int, loss: float, seen: bool) -> None:
+        self.totals[ROUNDS] += 1.0
+        self.totals[_PAID] += loss
+        if not seen:
+            self.unseen_plays[played] += 1.0
+            self.assumed[played] += loss
+
+    def observe(self, arm: int, loss: float, worth: float, beliefs: ArmPosterior) -> None:
+        totals, plays, shared = self.totals, self.unseen_plays[arm], beliefs.shared
+        if plays > 0.0:
+            correction = plays * loss - self.assumed[arm]
+            totals[_PAID] += correction
+            totals[_PAID_VARIANCE] += max(plays**2 * shared[OVERALL] / worth, correction**2)
+            self.unseen_plays[arm] = self.assumed[arm] = 0.0
+        age = totals[ROUNDS] - self.seen_at[arm]
+        regret = totals[_PAID] - self.paid_by_then[arm] - age * loss
+        self.seen_at[arm], self.paid_by_then[arm] = totals[ROUNDS], totals[_PAID]
+        self.regrets[arm] += regret
+        # One lucky observation after a long time is then no evidence, however rare such luck is.
+        self.variances[arm] += max(age * age * shared[OVERALL] / worth, regret * regret)
+        totals[LOWEST] = min(totals[LOWEST], loss if worth == 1.0 else math.inf)
+        variance = self.variances[arm] + totals[_PAID_VARIANCE]
+        if self.regrets[arm] > 0.0 and self.regrets[arm] ** 2 > _ERRORS**2 * variance:
+            usual = shared[OVERALL] * shared[CYCLE] * totals[ROUNDS]
+            allowed = _ALLOWANCE * math.sqrt(usual * math.log(len(self.regrets) + 1.0))
+            allowed += _LAGS * beliefs.pending.lag() * math.sqrt(shared[OVERALL])
+            if self.regrets[arm] > _ERRORS * math.sqrt(variance) + allowed:
+                totals[UNTIL] = _STAY * shared[NOW]
+
+
+def new_regret_monitor(arms: int) -> RegretMonitor:
+    totals = zeros(5)
+    totals[LOWEST] = math.inf
+    regrets, variances, seen_at, paid, plays, assumed = (zeros(arms) for _ in range(6))
+    return RegretMonitor(regrets, variances, seen_at, paid, plays, assumed, totals)
+
+
+_RATE = 0.4
+
+_ROUNDS, _LOWEST, _OFFSET = range(3)  # Places in `Fallback.totals`.
+
+
+class Fallback(NamedTuple):
+    weights: ExpWeights
+    chances: Floats
+    observed_with: Floats
+    totals: Floats
+    self_loops: bool
+    power: float
+    """Of the round, in the rate: 1/2 on a strongly observable graph, and 2/3 on a weak one."""
+
+    def start_afresh(self, lowest: float) -> None:
+        self.totals[_ROUNDS], self.totals[_LOWEST] = 0.0, lowest
+        for arm in range(len(self.chances)):
+            self.weights.estimates[arm], self.chances[arm] = 0.0, 1.0 / len(self.chances)
+
+    def choose(self, shared: Floats, turn: Turn) -> int:
+        totals, arms, rng = self.totals, len(self.chances), turn.rng
+        rounds = totals[_ROUNDS] + 4.0 * shared[CYCLE]
+        rate = _RATE * math.sqrt(math.log(arms + 1.0) / shared[CYCLE]) / rounds**self.power
+        mixing = 0.0 if self.self_loops else min(rounds ** (self.power - 1.0), 0.5)
+        totals[_OFFSET] = 0.5 * rate
+        self.weights.set_rate(
+            rate / math.sqrt(shared[OVERALL] + (shared[MEAN] - totals[_LOWEST]) ** 2)
+        )
+        mixing = self.weights.restrict(turn, mixing, totals[:0])
+        for arm in range(arms):
+            self.chances[arm] = (1.0 - mixing) * self.weights.probability(arm) + mixing / arms
+        arm = rng.below(arms) if rng.uniform() < mixing else self.weights.draw(rng)
+        self.weights.conclude(turn, mixing, totals[:0])
+        return arm
+
+    def update(self, feedback: Feedback, cleaner: Cleaner, shared: Floats) -> None:
+        totals, uses_graph = self.totals, feedback.graph.shown() and not len(feedback.weights)
+        totals[_ROUNDS] += 1.0
+        self.weights.keep_pace(feedback, totals[_LOWEST] if self.self_loops else shared[MEAN])
+        if uses_graph:
+            feedback.graph.mass_revealing(self.chances, 1.0, feedback.arms, self.observed_with)
+        for n in range(len(feedback.arms)):
+            arm, chance = feedback.arms[n], self.observed_with[n]
+            if not uses_graph:  # Only the chance of seeing the played arm is then known.
+                if self.self_loops and arm != feedback.played:
+                    continue
+                chance = self.chances[arm] if self.self_loops else 1.0 / shared[CYCLE]
+            loss = cleaner.losses[n]
+            # An unseen arm counts as best, so that it is tried. Without self-loops that is no use.
+            usual = totals[_LOWEST] if self.self_loops else shared[MEAN]
+            self.weights.add(arm, (loss - usual) / (chance + totals[_OFFSET]))
+
+
+def new_fallback(arms: int, self_loops: bool, strong: bool) -> Fallback:
+    power = 1 / 2 if strong else 2 / 3
+    return Fallback(new_exp_weights(arms), zeros(arms), zeros(arms), zeros(3), self_loops, power)

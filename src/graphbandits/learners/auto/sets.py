@@ -1,0 +1,156 @@
+"""`Auto` where an action is a set of arms: Thompson sampling from each arm's loss or the total."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphbandits._jit.compile import not_inlined
+from graphbandits.core.arrays import Floats, read_only, zeros
+from graphbandits.core.protocol import Feedback, State, Turn
+from graphbandits.graphs.routes.oracle import Oracle
+from graphbandits.learners.auto.drift import Cusum, new_cusum
+from graphbandits.learners.auto.totals import new_totals_state
+from graphbandits.learners.base import InPython, Setting, runnable
+from graphbandits.problems.sets import SetProblem
+
+_BOLDNESS = 0.7  # Draws are narrower than the posterior, since a set adds up many of them.
+_OPTIMISM = 0.04  # In deviations. Without any, a long detour needs luck on every road.
+_PARDON = 0.25  # In deviations of noise, over the count: a first look may have met a jam.
+_PATIENCE = 100.0  # Both grow with ln(1 + round/_PATIENCE).
+_DOUBT = 0.5  # At first, arms are thought to differ by this share of their common level.
+_POOLING = 3.0  # The noise of all arms counts as this many of an arm's own observations.
+_ALARM = 11.0  # A log-likelihood ratio.
+_TINY = 1e-300
+
+# Places in `EachArmState.shared`. Sums run over the arms that have been seen.
+_SEEN, _SUM, _SUM_OF_SQUARES, _SCATTER, _REPEATS, _ALARMS, _EXPOSURE, _NOW, _ORIGIN = range(9)
+
+
+class EachArmState(NamedTuple):
+    oracle: Oracle
+    units: Floats
+    counts: Floats
+    means: Floats
+    """Of loss ÷ unit since the arm last changed, less the first such number ever seen."""
+    squares: Floats
+    last_seen: Floats
+    changes: Cusum
+    shared: Floats
+    weights: Floats
+
+    def prior(self) -> tuple[float, float, float]:
+        """The arms' common level, the variance of their means around it, and that of noise."""
+        shared = self.shared
+        if not shared[_SEEN]:
+            return 1.0, 0.01, 0.01
+        level = shared[_SUM] / shared[_SEEN]
+        spread = max(shared[_SUM_OF_SQUARES] - shared[_SUM] * level, 0.0)
+        guess = (_DOUBT * (level + shared[_ORIGIN])) ** 2
+        spread = (spread + 2.0 * guess) / (shared[_SEEN] + 1.0) + _TINY
+        return level, spread, (shared[_SCATTER] + spread) / (shared[_REPEATS] + 1.0)
+
+    def noise_of(self, arm: int, pooled: float) -> float:
+        return float(self.squares[arm] + _POOLING * pooled) / (
+            max(self.counts[arm] - 1.0, 0.0) + _POOLING
+        )
+
+    @not_inlined
+    def believe(self, arm: int, level: float, spread: float, noise: float) -> tuple[float, float]:
+        """The mean and variance of an arm's mean, allowing for a change since it was last seen."""
+        shared, evidence = self.shared, self.counts[arm] * spread
+        trust = evidence / (evidence + self.noise_of(arm, noise))
+        hazard = shared[_ALARMS] / (shared[_EXPOSURE] + 1.0)
+        trust /= 1.0 + hazard * (shared[_NOW] - self.last_seen[arm])
+        return shared[_ORIGIN] + level + trust * (self.means[arm] - level), (1.0 - trust) * spread
+
+    def choose(self, turn: Turn) -> int:
+        level, spread, noise = self.prior()
+        unseen, doubt = self.shared[_ORIGIN] + level, math.sqrt(spread)
+        age = math.log1p(turn.t / _PATIENCE)
+        optimism, pardon = _OPTIMISM * age, _PARDON * age * math.sqrt(noise)
+        for arm in range(len(self.units)):
+            mean, deviation = unseen, doubt
+            if self.counts[arm]:
+                mean, variance = self.believe(arm, level, spread, noise)
+                mean, deviation = mean - pardon / (self.counts[arm] + 1.0), math.sqrt(variance)
+            luck = _BOLDNESS * turn.rng.normal() - optimism
+            self.weights[arm] = self.units[arm] * (mean + deviation * luck)
+        self.oracle.cheapest(self.weights, turn.parts)
+        return int(turn.parts[0])
+
+    def update(self, feedback: Feedback) -> None:
+        shared, noise = self.shared, self.prior()[2]
+        if not shared[_NOW]:
+            shared[_ORIGIN] = feedback.losses[0] / self.units[feedback.arms[0]]
+        shared[_NOW] += 1.0
+        for place, arm in enumerate(feedback.arms):
+            self.observe(arm, feedback.losses[place] / self.units[arm] - shared[_ORIGIN], noise)
+
+    def observe(self, arm: int, value: float, noise: float) -> None:
+        shared, count, before = self.shared, self.counts[arm], self.means[arm]
+        surprise = value - before
+        if count:
+            shared[_EXPOSURE] += shared[_NOW] - self.last_seen[arm]
+            deviation = math.sqrt(self.noise_of(arm, noise) * (1.0 + 1.0 / count))
+            evidence = self.changes.evidence(arm, surprise / deviation, 0.0, False)
+            if evidence > _ALARM:
+                shared[_ALARMS] += 1.0
+                count = self.squares[arm] = self.changes.rises[arm] = self.changes.falls[arm] = 0.0
+        else:
+            shared[_SEEN] += 1.0
+        self.counts[arm], self.last_seen[arm] = count + 1.0, shared[_NOW]
+        self.means[arm] = after = before + surprise / (count + 1.0)
+        self.squares[arm] += surprise * (value - after)
+        shared[_SUM] += after - before
+        shared[_SUM_OF_SQUARES] += after * after - before * before
+        shared[_SCATTER] += surprise * (value - after)
+        shared[_REPEATS] += count > 0.0
+
+    def reports(self) -> int:
+        return int(self.shared[_NOW])
+
+    def alarms(self) -> int:
+        return int(self.shared[_ALARMS])
+
+    def expected_losses(self) -> Floats:
+        prior = self.prior()
+        return np.array([unit * self.believe(n, *prior)[0] for n, unit in enumerate(self.units)])
+
+
+def new_each_arm_state(oracle: Any, units: Floats) -> EachArmState:
+    counts, means, squares, last_seen, weights = (zeros(len(units)) for _ in range(5))
+    changes = new_cusum(len(units))
+    return EachArmState(
+        oracle, units, counts, means, squares, last_seen, changes, zeros(9), weights
+    )
+
+
+_LEAST_UNIT = 0.5  # Of the mean. A road that the map calls instant may still take time.
+
+
+def new_navigator_state(problem: SetProblem) -> State:
+    """Both states think in multiples of each arm's usual loss, so the map's units do not matter."""
+    usual = problem.usual
+    units = np.maximum(usual / usual.mean(), _LEAST_UNIT) if usual.any() else np.ones(len(usual))
+    new_state = new_totals_state if problem.only_total else new_each_arm_state
+    return runnable(new_state(problem.new_oracle(), read_only(units)))
+
+
+def navigator_explanation(state: Any, setting: Setting) -> str:
+    problem, scale = setting.problem, setting.scale
+    assert isinstance(problem, SetProblem)
+    state = state.state if isinstance(state, InPython) else state
+    source = "each total, by linear regression" if problem.only_total else "each one's own reports"
+    method = (
+        f"It estimates the losses of {len(problem.usual):,} arms from {source}, draws a plausible "
+        "loss for each, and plays the set that is cheapest by those."
+    )
+    if not state.reports():
+        return f"{method} It has seen no outcome yet."
+    expected = state.expected_losses()
+    best = problem.cheapest(expected)
+    return (
+        f"{method} Its best guess is {problem.action(int(best[0]), best)!r}, with an expected loss "
+        f"of {expected[best].sum() / scale:,.4g}. Changes noticed: {state.alarms():,}."
+    )

@@ -1,0 +1,90 @@
+"""Learners that do not learn, to measure the others against."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, get_args
+
+import numpy as np
+
+from graphbandits.core.arrays import Indices, read_only
+from graphbandits.core.protocol import Feedback, Turn
+from graphbandits.graphs.arms import Arm
+from graphbandits.graphs.base import Weights
+from graphbandits.learners.base import Learner, Needs, Setting
+from graphbandits.problems.route import Route
+
+NOTHING = Needs(
+    observable=False, loss_range=False, side_observations=False, weights=get_args(Weights)
+)
+
+
+@dataclass(frozen=True)
+class Uniform(Learner):
+    """Plays each arm with probability 1/K, whatever it sees."""
+
+    needs = NOTHING
+
+    def start(self, setting: Setting) -> "UniformState":
+        return UniformState(setting.arms)
+
+
+class UniformState(NamedTuple):
+    arms: int
+
+    def choose(self, turn: Turn) -> int:
+        return turn.play_uniformly(self.arms)
+
+    def update(self, feedback: Feedback) -> None:
+        pass
+
+
+@dataclass(frozen=True)
+class Fixed(Learner):
+    """Always plays the arm with this label, or any other at random if it is not available."""
+
+    arm: Arm
+
+    needs = NOTHING
+
+    def reads_losses(self, setting: Setting) -> bool:
+        return False
+
+    def start(self, setting: Setting) -> "FixedState":
+        return FixedState(setting.graph.labels.position(self.arm))
+
+
+class FixedState(NamedTuple):
+    arm: int
+
+    def choose(self, turn: Turn) -> int:
+        if not turn.available.allows(self.arm):
+            return turn.play_uniformly(len(turn.available.allowed))
+        turn.report(1.0)
+        return self.arm
+
+    def update(self, feedback: Feedback) -> None:
+        pass
+
+
+@dataclass(frozen=True)
+class FollowMap(Learner):
+    """A baseline that always takes the route that is quickest by the map's times."""
+
+    needs = Needs(loss_range=False, problems=(Route,))
+
+    def start(self, setting: Setting) -> "FollowMapState":
+        assert isinstance(setting.problem, Route)
+        route = setting.problem.cheapest(setting.problem.usual)
+        return FollowMapState(read_only(np.append(route, np.int32(-1))[: setting.parts]))
+
+
+class FollowMapState(NamedTuple):
+    route: Indices
+
+    def choose(self, turn: Turn) -> int:
+        for place in range(len(self.route)):
+            turn.parts[place] = self.route[place]
+        turn.report(1.0)
+        return int(self.route[0])
+
+    def update(self, feedback: Feedback) -> None:
+        pass

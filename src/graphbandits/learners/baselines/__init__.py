@@ -1,1 +1,0 @@
-"""Learners that do not learn, to measure the others against."""

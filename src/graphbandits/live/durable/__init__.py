@@ -1,1 +1,0 @@
-"""An agent whose record is a store."""

@@ -1,0 +1,191 @@
+"""Decisions as users get them, and the records that an agent keeps of each."""
+
+import datetime
+import json
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, overload
+
+import numpy as np
+
+from graphbandits.core.arrays import Floats, Indices
+from graphbandits.core.validation import listed
+from graphbandits.graphs.arms import Arm, plain
+from graphbandits.graphs.graph import Graph
+from graphbandits.live.spec import Request
+
+LONGEST_KEY = 2_000
+
+
+class AgentWarning(UserWarning):
+    """An agent went on, but not as it usually does."""
+
+
+@dataclass(slots=True, unsafe_hash=True)
+class Decision:
+    """One choice of an `Agent`. Its outcome may be reported later, by this record or its `id`."""
+
+    id: int
+    """1, 2, 3, … within its agent or series."""
+    arm: Arm
+    """The label of the action to take."""
+    reveals: tuple[Arm, ...] | None
+    """The arms revealed whatever the outcome, or None if the graph is not known yet."""
+    probability: float | None
+    """Of choosing `arm`. None if the learner cannot say, as in Thompson sampling."""
+    probability_kind: Literal["exact", "estimated", "unknown"]
+
+
+class Decisions(Sequence[Decision]):
+    """A batch of decisions. Each record is made when it is read, so `arms` is the quick way."""
+
+    def __init__(
+        self, ids: Sequence[int], arms: Sequence[Arm], record: Callable[[int], Decision]
+    ) -> None:
+        self.ids, self.arms, self._record = ids, arms, record
+
+    @classmethod
+    def of(cls, decisions: list[Decision]) -> "Decisions":
+        ids, arms = [each.id for each in decisions], tuple(each.arm for each in decisions)
+        return cls(ids, arms, decisions.__getitem__)
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @overload
+    def __getitem__(self, place: int) -> Decision: ...
+    @overload
+    def __getitem__(self, place: slice) -> list[Decision]: ...
+    def __getitem__(self, place: int | slice) -> Decision | list[Decision]:
+        places = range(len(self))[place]
+        return (
+            list(map(self._record, places)) if isinstance(places, range) else self._record(places)
+        )
+
+    def __iter__(self) -> Iterator[Decision]:
+        return map(self._record, range(len(self)))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and list(self) == list(other)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Decisions.of, (list(self),)
+
+    def __repr__(self) -> str:
+        return f"Decisions({len(self):,}: {listed(self.arms)})"
+
+
+@dataclass(slots=True, eq=False)
+class PendingDecision:
+    """A decision as it was made. In a log it stands for one that awaits its outcome."""
+
+    id: int
+    request: Request
+    arm: Arm
+    """The action as the user knows it: a label, a set of labels or a route."""
+    position: int
+    probability: float
+    """NaN if it is not known."""
+    parts: Indices | None = None
+    """The positions of a set's arms."""
+    probabilities: Floats | None = None
+    """Of every arm, if there is a store to log them and the learner gave them."""
+
+    def for_user(self) -> Decision:
+        revealed, probability = self.request.revealed, self.probability
+        reveals = (
+            None if revealed is None or self.parts is not None else revealed[self.position].certain
+        )
+        if probability != probability:
+            return Decision(self.id, self.arm, reveals, None, "unknown")
+        return Decision(self.id, self.arm, reveals, probability, "exact")
+
+
+@dataclass(slots=True, eq=False)
+class StoredDecision(PendingDecision):
+    """A decision as a store's table shows it."""
+
+    time: float | None = None
+
+
+@dataclass(slots=True, eq=False)
+class Outcome:
+    """What came of a decision, once it has been checked. Values are in the user's units."""
+
+    decision: PendingDecision
+    played: int
+    """The arm really played. Off the grid, one that reveals no more than the amount did, or −1."""
+    graph: Graph | None
+    arms: Sequence[int]
+    values: Sequence[float]
+    are_rewards: bool
+    weights: Sequence[float] = ()
+    instead: Arm = None
+    """What was done, if not what was decided."""
+    hidden: Sequence[float] = ()
+    """For a censored problem, in place of `values`: the amount played, and then any hidden
+    values that give this outcome."""
+    raw: dict[str, Any] | None = None
+    """The keywords as they were given, unless the fields above say it all."""
+    clipped: int = 0
+
+    def keywords(self) -> dict[str, Any]:
+        """Those of `update` that give this outcome again."""
+        if self.raw is not None:
+            return self.raw
+        labels = self.decision.request.spec.labels
+        values = {labels[arm]: float(value) for arm, value in zip(self.arms, self.values)}
+        return {"rewards" if self.are_rewards else "losses": values}
+
+    def meaning(self) -> tuple[Any, ...]:
+        """Equal for two reports of the same outcome."""
+        known = [value if value == value else None for value in self.values]
+        return self.instead, list(self.arms), self.are_rewards, known, list(self.hidden)
+
+
+@dataclass(slots=True, eq=False)
+class Dropped:
+    """A decision that will have no outcome."""
+
+    decision: PendingDecision
+    reason: Literal["cancelled", "expired"]
+
+
+Record = PendingDecision | Outcome | Dropped
+"""The latest that a log knows of one decision."""
+
+
+def decision_in(record: Record) -> PendingDecision:
+    return record if isinstance(record, PendingDecision) else record.decision
+
+
+def name_of(what: str, name: Any) -> str:
+    """A key, or the name of a series, as text. So 7 is "7", and a date is its ISO form."""
+    parts = [_part(what, each) for each in (name if isinstance(name, tuple | list) else [name])]
+    text = parts[0] if len(parts) == 1 else json.dumps(parts, ensure_ascii=False)
+    if not parts or len(text) > LONGEST_KEY:
+        raise ValueError(f"{what} must have from one part to {LONGEST_KEY:,} characters")
+    return text.encode(errors="backslashreplace").decode()
+
+
+def parts_of(name: str) -> str | tuple[str, ...]:
+    """Undoes `name_of`, as far as text can."""
+    try:
+        parts = json.loads(name) if name.startswith('["') else None
+    except ValueError:
+        return name
+    return tuple(parts) if parts and name_of("a name", list(map(str, parts))) == name else name
+
+
+def _part(what: str, part: Any) -> str:
+    part = part.astype("datetime64[us]").item() if isinstance(part, np.datetime64) else plain(part)
+    if part is None or part != part:
+        raise ValueError(f"{what} has a part that is missing")
+    if isinstance(part, datetime.date):
+        return part.isoformat().removesuffix("T00:00:00")
+    if isinstance(part, float) and part.is_integer():
+        return str(int(part))
+    if not isinstance(part, str | int | float | uuid.UUID):
+        raise TypeError(f"{what} must be text, a number, a date or a tuple of them, not {part!r}")
+    return str(part)

@@ -1,0 +1,244 @@
+"""Playing every entrant on every series, and what that says."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from tqdm import tqdm
+
+from graphbandits.core.arrays import Floats
+from graphbandits.core.rng import settled_seed
+from graphbandits.core.validation import number, whole_number
+from graphbandits.files.text import folded
+from graphbandits.learners import Auto
+from graphbandits.replay.entrants import Entrant, entrants_for
+from graphbandits.replay.log import LogsBySeries, read_log
+from graphbandits.replay.request import ReplayRequest
+from graphbandits.replay.series import ANSWERED, LEAST, MOST, ReplaySeries, series_for
+from graphbandits.report.replay import BEST_FIXED, Findings
+from graphbandits.simulate.measurements import mean_interval
+
+
+def limit_table(stages: list[ReplaySeries]) -> list[dict[str, Any]]:
+    """Over all rows. Each figure is a pair: the least and the most that the log allows."""
+    limits = np.unique(np.concatenate([stage.env.problem.amounts for stage in stages]))
+    shares, waits = [], []
+    for end in ("lowest", "highest"):
+        times = np.sort(np.concatenate([getattr(s.env.history, end)[:, 0] for s in stages]))
+        within = np.searchsorted(times, limits, "right")
+        spent = np.append(0, np.cumsum(times))[within]
+        shares.append(1 - within / len(times))
+        waits.append(spent / len(times) + shares[-1] * limits)
+    # Above the longest run, all limits are alike.
+    useful = np.count_nonzero(shares[0] > 0) + 1
+    return [
+        {"limit": limit, "cut_off": cut_off, "mean_wait": wait}
+        for limit, cut_off, wait in zip(
+            limits[:useful].tolist(), np.transpose(shares).tolist(), np.transpose(waits).tolist()
+        )
+    ]
+
+
+PAST, FIXED = "Your own choices", "Your fixed choice"
+_ROUNDS_BY_DEFAULT = 100_000
+_BLOCKS = 20
+
+Scores = dict[str, Floats]
+"""By name: what `ReplaySeries.scores` gives, as a mean over runs."""
+
+
+class Replayed(NamedTuple):
+    found: Findings
+    totals: Scores
+    """Over all series."""
+    entrants: list[Entrant]
+    first: ReplaySeries
+
+
+def replay(request: ReplayRequest) -> Replayed:
+    reading = read_log(request)
+    stages, remarks = _stages(request, reading)
+    entrants = entrants_for(request, list(stages.values()))
+    rounds = sum(len(stage.log.values) - stage.opening for stage in stages.values())
+    runs = min(max(_ROUNDS_BY_DEFAULT // rounds, 1), 20) if request.runs is None else request.runs
+    runs, seed = whole_number("runs", runs, most=100_000), settled_seed(request.seed)
+    best_fixed = {key: int(stage.fixed_totals().argmax()) for key, stage in stages.items()}
+    scores = {
+        key: _scores(request, stage, entrants, runs, seed + place, best_fixed[key])
+        for place, (key, stage) in enumerate(
+            tqdm(stages.items(), unit=" series", leave=False, delay=1, disable=None)
+        )
+    }
+    first = next(iter(stages.values()))
+    totals = {
+        name: np.sum([each[name] for each in scores.values()], axis=0)
+        for name in scores[next(iter(stages))]
+    }
+    reference = next(name for name in (PAST, FIXED, BEST_FIXED) if name in totals)
+    advised = _advised(entrants, totals)
+    problem = first.env.problem
+    found = {
+        "problem": request.problem,
+        "column": reading.column,
+        "action_name": problem.action_name,
+        "payoff_name": problem.payoff_name,
+        "terms": {
+            n: each for n, each in request.arguments.items() if isinstance(each, float | str)
+        },
+        "features": list(request.features),
+        "by": list(request.by),
+        "rounds": rounds,
+        "runs": runs,
+        "seed": seed,
+        "remarks": [*reading.remarks, *remarks, *_remarks(request, stages, best_fixed)],
+        "reference": reference,
+        "learners": [
+            {
+                "learner": name,
+                "payoff": float(each[LEAST].sum()),
+                "payoff_most": float(each[MOST].sum()),
+                "answered": float(each[ANSWERED].sum() / rounds),
+                **gain_over(each, totals[reference]),
+            }
+            for name, each in sorted(totals.items(), key=lambda item: -item[1][LEAST].sum())
+        ],
+        "advice": advised.name,
+        "series": [
+            {
+                "key": list(key),
+                "rounds": len(stage.log.values) - stage.opening,
+                "opening": stage.opening,
+                "actions": list(stage.env.graph.arms),
+                "best_fixed": stage.env.graph.labels[best_fixed[key]],
+                "payoffs": {name: float(each[LEAST].sum()) for name, each in scores[key].items()},
+                **_next(request, stage, advised, seed),
+            }
+            for key, stage in stages.items()
+        ],
+    }
+    if request.problem == "timeout":
+        found["limits"] = limit_table(list(stages.values()))
+    return Replayed(found, totals, entrants, first)
+
+
+def limits_alone(request: ReplayRequest) -> Findings:
+    """For a timeout whose penalty is unknown. No learner can be scored without it."""
+    request = request._replace(arguments={**request.arguments, "penalty": 0.0})
+    reading = read_log(request)
+    stages, remarks = _stages(request, reading)
+    return {
+        "problem": request.problem,
+        "column": reading.column,
+        "rounds": sum(len(stage.log.values) for stage in stages.values()),
+        "remarks": [*reading.remarks, *remarks],
+        "limits": limit_table(list(stages.values())),
+    }
+
+
+def _stages(
+    request: ReplayRequest, reading: LogsBySeries
+) -> tuple[dict[Any, ReplaySeries], list[str]]:
+    made = {key: series_for(request, log) for key, log in reading.series.items()}
+    stages = {key: stage for key, stage in made.items() if stage}
+    advice = f"too few values above zero to judge a grid by; pass --{request.actions_name}"
+    if not stages:
+        raise ValueError(f"{request.file}: column {reading.column!r} has {advice}")
+    left_out = "; ".join([", ".join(key) for key in made if key not in stages][:3])
+    remark = f"{len(made) - len(stages):,} series, such as {left_out}, had {advice}."
+    return stages, [remark] if left_out else []
+
+
+def _scores(
+    request: ReplayRequest,
+    stage: ReplaySeries,
+    entrants: list[Entrant],
+    runs: int,
+    seed: int,
+    best_fixed: int,
+) -> Scores:
+    scores = {BEST_FIXED: stage.scores(stage.env.problem.amounts[best_fixed])}
+    for entrant in entrants:
+        played = range(runs if entrant.is_random else 1)
+        scores[entrant.name] = np.mean(
+            [stage.scores(entrant.actions(stage, seed, n)) for n in played], 0
+        )
+    if stage.log.past is not None:
+        scores[PAST] = stage.scores(stage.amounts_of(stage.log.past))
+    if request.fixed is not None:
+        scores[FIXED] = stage.scores(stage.amounts_of([_fixed_choice(request, stage)]))
+    return scores
+
+
+def _fixed_choice(request: ReplayRequest, stage: ReplaySeries) -> Any:
+    choice = request.fixed
+    if request.problem == "approve":
+        answers = {"yes": 1, "true": 1, "1.0": 1, "no": 0, "false": 0, "0.0": 0}
+        if folded(str(choice)) not in answers:
+            raise ValueError(f"--fixed must be yes or no, not {choice!r}")
+        return answers[folded(str(choice))]
+    if isinstance(choice, str) and request.problem != "dose":
+        raise ValueError(f"--fixed must be a number, not {choice!r}")
+    return choice if isinstance(choice, str) else number("--fixed", choice, least=0)
+
+
+def gain_over(scores: Floats, reference: Floats) -> dict[str, Any]:
+    """The interval treats twenty stretches of the history as independent draws."""
+    used = np.flatnonzero(np.any(scores != 0, axis=0) | np.any(reference != 0, axis=0))
+    ends = np.stack([scores[LEAST] - reference[MOST], scores[MOST] - reference[LEAST]])
+    if scores is reference:
+        ends[:] = 0
+    stretches = np.array_split(used, min(_BLOCKS, len(used)) or 1)
+    blocks = np.column_stack([ends[:, stretch].sum(axis=1) for stretch in stretches])
+    gain, low, high = (len(stretches) * each for each in mean_interval(blocks))
+    known = len(stretches) > 1
+    return {
+        "gain": float(gain[0]),
+        "gain_most": float(gain[1]),
+        "low": float(low[0]) if known else None,
+        "high": float(high[1]) if known else None,
+    }
+
+
+def _advised(entrants: list[Entrant], totals: Scores) -> Entrant:
+    """`Auto`, unless another is clearly ahead of it: the best of several is partly luck."""
+    best = max(entrants, key=lambda entrant: totals[entrant.name][LEAST].sum())
+    auto = next((entrant for entrant in entrants if entrant.name == "Auto"), best)
+    return best if (gain_over(totals[best.name], totals[auto.name])["low"] or 0) > 0 else auto
+
+
+def _next(
+    request: ReplayRequest, stage: ReplaySeries, advised: Entrant, seed: int
+) -> dict[str, Any]:
+    learner, _ = advised.on(stage)
+    if advised.tries_every_action(stage):
+        learner = Auto()
+    by_case = request.problem in ("approve", "dose") and request.features
+    date = stage.next_date if request.problem == "stock" else None
+    return {
+        "next": None if by_case else stage.next_action(learner, seed),
+        "next_date": None if date is None else str(date).removesuffix("T00:00:00"),
+    }
+
+
+def _remarks(
+    request: ReplayRequest, stages: dict[Any, ReplaySeries], best_fixed: dict[Any, int]
+) -> list[str]:
+    remarks, name = [], request.actions_name
+    if cut_off := sum(int(stage.log.cut_off.sum()) for stage in stages.values()):
+        remarks.append(
+            f"{cut_off:,} of the rows were cut off. A choice beyond a cut is scored with a range."
+        )
+    if request.stocked:
+        remarks.append("Learners may stock up to a quarter more than you ever had before.")
+    if opening := sum(stage.opening for stage in stages.values()):
+        remarks.append(
+            f"The {name} come from {opening:,} opening rows, which learners may see whole and "
+            "which are not scored; "
+            f"--{name} sets your own."
+        )
+    at_top = [key for key, stage in stages.items() if best_fixed[key] == len(stage.env.graph) - 1]
+    if at_top and request.problem not in ("approve", "dose"):
+        where = f" in {len(at_top):,} series" if request.by else ""
+        remarks.append(
+            f"The highest of the {name} is the best{where}, so more may be better still."
+        )
+    return remarks

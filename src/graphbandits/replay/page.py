@@ -1,0 +1,76 @@
+"""A replay that has been played, and what its figure and its page add to the findings."""
+
+from typing import Any
+
+import numpy as np
+
+from graphbandits.replay.findings import PAST, Replayed, gain_over
+from graphbandits.replay.series import POINTS
+from graphbandits.report.graph_sections import graph_sections
+from graphbandits.report.page import Page
+from graphbandits.report.replay import gain_chart, replay_page
+from graphbandits.report.sections import HeatMap, LineChart
+from graphbandits.simulate.plays import (
+    USUAL_PERIODS,
+    PlayCounts,
+    gathered,
+    period_ends,
+    runs_within,
+)
+
+_MOST_RUNS_SHOWN = 5
+_POINTS_WITHOUT_BANDS = 4
+_SECONDS_FOR_PLAYS = 0.5
+
+
+def running_gains(replayed: Replayed) -> LineChart:
+    """Each point has the gain and the interval that the table would, had the log ended there."""
+    found, totals = replayed.found, replayed.totals
+    points, reference = np.arange(1, POINTS + 1), totals[found["reference"]]
+    rounds = sum(-(-points * series["rounds"] // POINTS) for series in found["series"])
+    rounds, places = np.unique(rounds, return_index=True)
+    gains = {
+        name: [gain_over(scores[:, :end], reference[:, :end]) for end in points[places]]
+        for name, scores in totals.items()
+        if name != found["reference"]
+    }
+    # Intervals from two or three stretches are so wide that they would set the axis.
+    for curve in gains.values():
+        for point in curve[:-1][:_POINTS_WITHOUT_BANDS]:
+            point.update(low=None, high=None)
+    return gain_chart(found, rounds, gains)
+
+
+def page_of(replayed: Replayed, gains: LineChart, command: str, credit: str) -> Page:
+    found, totals = replayed.found, replayed.totals
+    leads = {
+        entrant.name: gain_over(totals[found["advice"]], totals[entrant.name])
+        for entrant in replayed.entrants
+        if entrant.name != found["advice"]
+    }
+    shown = [_plays(replayed), *graph_sections(replayed.first.env, found["rounds"])]
+    return replay_page(found, gains, leads, shown, command, credit)
+
+
+def _plays(replayed: Replayed) -> HeatMap:
+    found, stage = replayed.found, replayed.first
+    rounds = np.arange(1, found["series"][0]["rounds"] + 1)
+    ends = period_ends(len(rounds), USUAL_PERIODS)
+    periods, amounts = np.searchsorted(ends, rounds), stage.env.problem.amounts
+
+    def counted(actions: Any) -> PlayCounts:
+        middles = (amounts[1:] + amounts[:-1]) / 2
+        return PlayCounts(
+            periods, np.searchsorted(middles, actions[stage.opening :]), np.ones_like(rounds)
+        )
+
+    counts: dict[str, list[PlayCounts]] = {entrant.name: [] for entrant in replayed.entrants}
+    for run in runs_within(min(found["runs"], _MOST_RUNS_SHOWN), _SECONDS_FOR_PLAYS):
+        for entrant in replayed.entrants:
+            counts[entrant.name].append(counted(entrant.actions(stage, found["seed"], run)))
+    if stage.log.past is not None:
+        counts[PAST] = [counted(stage.amounts_of(stage.log.past))]
+    first = (
+        f"This and the graph below are of the first series, {', '.join(found['series'][0]['key'])}."
+    )
+    return gathered(counts, ends, stage.env).heat_map(first * (len(found["series"]) > 1))

@@ -1,1 +1,0 @@
-"""What was played over time. It is found by playing some runs again, so `compare` pays nothing."""
