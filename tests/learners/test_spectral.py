@@ -109,7 +109,9 @@ def test_spectral_ts_draws_from_the_eigenbasis_posterior(basis):
     for _ in range(8000):
         player.choose()
         draws.append(-player.state.shelf.scores)
-    draws = np.array(draws) + player.state.tally.origin() + player.state.tally.centre()
+    draws = (
+        np.array(draws) + player.state.ratings_seen.origin() + player.state.ratings_seen.centre()
+    )
     sds = 0.7 * np.sqrt(covariance.diagonal())
     assert abs((draws.mean(axis=0) - means) / sds).max() < 0.05
     assert abs((np.cov(draws.T) - 0.49 * covariance) / np.outer(sds, sds)).max() < 0.06

@@ -70,7 +70,7 @@ def test_playing_another_item_does_not_end_the_eliminators_phase_again():
     *_, opening, following = agent.choose_many(5)
     agent.update(following, rating=1)
     agent.update(opening, played=(opening.arm + 1) % 9, rating=2)
-    assert agent._log.runner.stepper.state.posterior.tally.counts.sum() == 2
+    assert agent._log.runner.stepper.state.posterior.ratings_seen.counts.sum() == 2
 
 
 @pytest.mark.parametrize("learner", [gb.Auto(), gb.GraphMOSS()], ids=lambda each: each.label)

@@ -1,4 +1,4 @@
-"""A store whose files are copied, replaced, restored or read by others loses no call that returned."""
+"""A store loses no call when its files are copied, replaced, restored or read by others."""
 
 import os
 import shutil
@@ -42,7 +42,9 @@ def outcomes_in(path):
 
 
 def elsewhere(statement, ending="c.close()"):
-    code = f"import os, sqlite3; c = sqlite3.connect('shop.db'); print(c.execute({statement!r}).fetchall(), flush=True)"
+    code = (
+        f"import os, sqlite3; c = sqlite3.connect('shop.db'); c.execute({statement!r}).fetchall()"
+    )
     return run_python(f"{code}; {ending}")
 
 
@@ -159,7 +161,7 @@ def test_restoring_after_a_kill(back_up, later, capsys):
     assert kept == [10, 10 + later, 10 + later]
 
     shutil.copy("copy.db", "by-hand.db")
-    with pytest.raises(gb.StoreError, match="by-hand.db-wal was written for another copy"):
+    with pytest.raises(gb.StoreError, match="db-wal was written for another copy"):
         gb.Agent.open("by-hand.db")
     assert Path("by-hand.db").read_bytes() == Path("copy.db").read_bytes()
     assert main(["agent", "restore", "by-hand.db", "copy.db"]) == 0

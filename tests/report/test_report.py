@@ -21,7 +21,8 @@ from graphbandits.report.sections import (
     line_style,
     table_text,
 )
-from graphbandits.report.standings import standings, verdict
+from graphbandits.report.standings import verdict
+from graphbandits.simulate.measurements import standings
 
 
 class Parsed(HTMLParser):

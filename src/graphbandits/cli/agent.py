@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from graphbandits.cli.options import add_table_options
-from graphbandits.cli.problem_options import KINDS, add_problem_options, names, problem_arguments
+from graphbandits.cli.problem_options import Kinds, add_problem_options, names, problem_arguments
 from graphbandits.cli.terminal import remark, say
 from graphbandits.core.text import printable
 
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 _METHODS = ("ips", "snips", "dr", "revealed", "bounds")
 
 
-def add_commands(commands: Any) -> None:
+def add_commands(commands: Any, kinds: Kinds) -> None:
     agent = commands.add_parser("agent", help="run a learner live, from files and a store")
     actions = agent.add_subparsers(title="actions", metavar="ACTION", required=True)
 
@@ -35,7 +35,7 @@ def add_commands(commands: Any) -> None:
         parser.set_defaults(run=_run_on_store if run else _run_new, action=run)
         return parser
 
-    _add_new(action("new", "create a store", None))
+    _add_new(action("new", "create a store", None), kinds)
 
     choose = action("choose", "decide each row; a row that was decided before stays so", _choose)
     _add_rows(choose)
@@ -88,13 +88,14 @@ def add_commands(commands: Any) -> None:
         parser.add_argument("--series", type=names, help="one series, such as north,bun")
 
 
-def _add_new(new: argparse.ArgumentParser) -> None:
+def _add_new(new: argparse.ArgumentParser, kinds: Kinds) -> None:
     problems = new.add_subparsers(
         title="problems", metavar="PROBLEM", dest="problem", required=True
     )
-    for name, kind in KINDS.items():
-        parser = problems.add_parser(name, help=kind.question)
-        add_problem_options(parser, name, is_live=True)
+    for name, (kind, spec) in kinds.items():
+        parser = problems.add_parser(name, help=spec.question)
+        parser.set_defaults(kind=kind)
+        add_problem_options(parser, spec, is_live=True)
         add = parser.add_argument_group("the columns of your files").add_argument
         add(
             "--by",
@@ -138,13 +139,12 @@ def _table_file(text: str) -> Path:
 
 
 def _run_new(options: argparse.Namespace) -> None:
-    from graphbandits import problems
     from graphbandits.cli.nightly.job import create
     from graphbandits.cli.nightly.rows import ColumnLayout
 
-    arguments = problem_arguments(options, options.problem)
-    terms = {n: arguments[n] for n in KINDS[options.problem].terms if isinstance(arguments[n], str)}
-    problem = getattr(problems, options.problem.title())(**(arguments | dict.fromkeys(terms)))
+    arguments = problem_arguments(options, options.kind.spec)
+    terms = {n: arguments[n] for n in options.kind.spec.terms if isinstance(arguments[n], str)}
+    problem = options.kind(**(arguments | dict.fromkeys(terms)))
     date = options.date or next((name for name in options.key if name.lower() == "date"), None)
     key = [name for name in options.key if name not in options.by] or [date] * bool(date)
     if options.key and not key:

@@ -118,7 +118,7 @@ def _report(graph: Any, options: argparse.Namespace) -> None:
         )
     )
     as_json = options.json or options.witnesses
-    say(json.dumps(found.to_dict(options.witnesses), indent=2) if as_json else found)
+    say(json.dumps(found.to_dict(options.witnesses), indent=2) if as_json else str(found))
     if options.plot:
         from graphbandits.report.figures import graph_figure, save_figure
 

@@ -9,7 +9,9 @@ import sys
 from collections.abc import Sequence
 
 from graphbandits.cli import agent, graph, replay, reproduce, run
-from graphbandits.cli.terminal import remark
+from graphbandits.cli.problem_options import problem_kinds
+from graphbandits.cli.terminal import as_flag, remark
+from graphbandits.core.text import option_spelling
 from graphbandits.core.version import __version__
 
 
@@ -28,8 +30,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"graphbandits {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    replay.add_commands(commands)
-    agent.add_commands(commands)
+    arguments = sys.argv[1:] if arguments is None else arguments
+    # Listing the problems imports NumPy, which the other commands' help need not wait for.
+    needs_problems = "replay" in arguments or "new" in arguments
+    kinds = problem_kinds() if needs_problems else {}
+    replay.add_commands(commands, kinds)
+    agent.add_commands(commands, kinds)
     graph.add_commands(commands)
     run.add_commands(commands)
     reproduce.add_commands(commands)
@@ -38,9 +44,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if rest and (not hasattr(options, "rows") or any(each.startswith("-") for each in rest)):
         parser.error(f"unrecognized arguments: {' '.join(rest)}")
     options.rows = [*getattr(options, "rows", ()), *rest]
-    options.typed = shlex.join([parser.prog, *(sys.argv[1:] if arguments is None else arguments)])
+    options.typed = shlex.join([parser.prog, *arguments])
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal has α.
+    spelling = option_spelling.set(as_flag)
     try:
         options.run(options)
         sys.stdout.flush()
@@ -59,4 +66,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
             cause = f"{error.filename}: {error.strerror}"
         remark(f"graphbandits: error: {cause}")
         return 2
+    finally:
+        option_spelling.reset(spelling)
     return 0

@@ -2,11 +2,14 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from graphbandits.cli.graph import FLAGS, add_format_options
 from graphbandits.cli.options import add_output_options, add_table_options, deliver
 from graphbandits.core.validation import UnclearError
+
+if TYPE_CHECKING:
+    from graphbandits.report.standings import Standings
 
 
 def _add_run_options(parser: argparse.ArgumentParser, runs: str) -> None:
@@ -16,7 +19,7 @@ def _add_run_options(parser: argparse.ArgumentParser, runs: str) -> None:
     add_output_options(add)
 
 
-def _show(found: dict[str, Any], results: Any, options: argparse.Namespace) -> None:
+def _show(found: "Standings", results: Any, options: argparse.Namespace) -> None:
     from graphbandits.report.regret import regret_lines
     from graphbandits.report.sections import LineChart
     from graphbandits.report.standings import lost_payoff_name, standings_text
@@ -24,8 +27,8 @@ def _show(found: dict[str, Any], results: Any, options: argparse.Namespace) -> N
 
     deliver(
         options,
-        found,
-        standings_text,
+        found.as_data(),
+        standings_text(found),
         lambda: LineChart("", regret_lines(results.curves(), {}), "Round", lost_payoff_name(found)),
         lambda: network_replay_page(
             results, found, f"A replay of {options.file.name}", options.typed
@@ -224,4 +227,5 @@ def _run_route(options: argparse.Namespace) -> None:
         noise=options.noise,
         paths="all" if options.all_paths else "forward",
     )
-    _show({**found, "remarks": [*remarks, *found["remarks"]]}, results, options)
+    found.remarks[:0] = remarks
+    _show(found, results, options)

@@ -54,11 +54,11 @@ def add_output_options(add: Any, stem: str | None = None) -> None:
 def deliver(
     options: argparse.Namespace,
     found: dict[str, Any],
-    text: Callable[[dict[str, Any]], str],
+    text: str,
     chart: Callable[[], "LineChart"],
     page: Callable[[], "Page"],
 ) -> None:
-    say(json.dumps(found, indent=2) if options.json else text(found))
+    say(json.dumps(found, indent=2) if options.json else text)
     if options.plot:
         from graphbandits.report.figures import chart_figure, save_figure
 

@@ -10,7 +10,7 @@ from graphbandits import datasets
 from graphbandits.cli import network_replays
 from graphbandits.cli.options import add_output_options, add_table_options, deliver
 from graphbandits.cli.problem_options import (
-    KINDS,
+    Kinds,
     add_problem_options,
     amounts,
     names,
@@ -22,28 +22,28 @@ from graphbandits.cli.terminal import say
 _INGREDIENTS = ("calamari", "fish", "shrimp", "chicken", "koefte", "lamb", "steak")
 
 
-def add_commands(commands: Any) -> None:
+def add_commands(commands: Any, kinds: Kinds) -> None:
     _add_demo(commands)
     replay = commands.add_parser(
         "replay", help="show what each learner would have earned on your file"
     )
     problems = replay.add_subparsers(title="problems", metavar="PROBLEM", required=True)
-    for name, kind in KINDS.items():
+    for name, (kind, spec) in kinds.items():
         parser = problems.add_parser(
             name,
-            help=kind.question,
-            description=f"Each row is one round, and holds {kind.value}. Each learner sees only "
+            help=spec.question,
+            description=f"Each row is one round, and holds {spec.row}. Each learner sees only "
             "what its own choice would have shown of that.",
         )
         parser.add_argument(
             "file", type=Path, metavar="FILE", help="a text, Excel or Parquet table"
         )
-        parser.add_argument("--column", help=f"the column with {kind.value}, unless it is alone")
-        add_problem_options(parser, name, is_live=False)
-        _add_log_options(parser, name)
+        parser.add_argument("--column", help=f"the column with {spec.row}, unless it is alone")
+        add_problem_options(parser, spec, is_live=False)
+        _add_log_options(parser, spec.history_options, kind.can_be_cut_off)
         add_table_options(parser)
         _add_run_options(parser, stem=None)
-        parser.set_defaults(run=_run_replay, problem=name)
+        parser.set_defaults(run=_run_replay, kind=kind)
     network_replays.add_commands(problems)
 
 
@@ -61,10 +61,12 @@ def _add_demo(commands: Any) -> None:
     add("--salvage", type=float, default=0.0, help="for each unit left over (default: 0)")
     add("--levels", type=amounts, default=list(range(101)), help="default: 0:100")
     _add_run_options(demo, stem="graphbandits-demo")
-    demo.set_defaults(run=_run_demo, problem="stock", file=datasets.DEMAND)
+    demo.set_defaults(run=_run_demo, file=datasets.DEMAND)
 
 
-def _add_log_options(parser: argparse.ArgumentParser, name: str) -> None:
+def _add_log_options(
+    parser: argparse.ArgumentParser, own: tuple[str, ...], is_censored: bool
+) -> None:
     add = parser.add_argument_group("the log").add_argument
     add("--by", type=names, default=[], metavar="A,B", help="the columns that name each series")
     add(
@@ -78,16 +80,16 @@ def _add_log_options(parser: argparse.ArgumentParser, name: str) -> None:
     add("--past", metavar="COLUMN", help="your own choices, to compare with")
     add("--fixed", type=number_or_name, metavar="CHOICE", help="one choice to compare with")
     add("--shuffle", action="store_true", help="for rows that are not in order of time")
-    if name == "stock":
+    if "stocked" in own:
         add("--stocked", metavar="COLUMN", help="what was stocked, if --column holds sales")
-    if name == "timeout":
+    if "finished" in own:
         add("--finished", metavar="COLUMN", help="whether each job finished")
-    if name in ("stock", "timeout", "bid", "price"):
+    if is_censored:
         add("--cut-at", type=float, metavar="N", help="a value of N or more was cut off at N")
         add("--uncut", action="store_true", help="values that pile up at the maximum are real")
-    if name == "reserve":
+    if "second" in own:
         add("--second", required=True, metavar="COLUMN", help="the second bid; empty for none")
-    if name == "approve":
+    if "good" in own:
         add(
             "--good", metavar="CELL", help="what --column holds for a good case (default: yes or 1)"
         )
@@ -107,6 +109,9 @@ def _add_run_options(parser: argparse.ArgumentParser, stem: str | None) -> None:
 
 
 def _run_demo(options: argparse.Namespace) -> None:
+    from graphbandits.problems import Stock
+
+    options.kind = Stock
     credit = f"Daily demand at the YAZ restaurant, Stuttgart ({datasets.CREDIT})."
     if not options.json:
         say(credit)
@@ -119,20 +124,24 @@ def _run_replay(options: argparse.Namespace, credit: str = "") -> None:
     from graphbandits.replay.request import ReplayRequest
     from graphbandits.report.replay import limits_text, replay_text
 
+    spec = options.kind.spec
     given = {
         name: getattr(options, name) for name in ReplayRequest._fields if hasattr(options, name)
     }
-    request = ReplayRequest(arguments=problem_arguments(options, options.problem), **given)
-    if options.problem == "timeout" and options.penalty is None:
+    request = ReplayRequest(arguments=problem_arguments(options, spec), **given)
+    if spec.limit_penalty and request.arguments[spec.limit_penalty] is None:
         for name in ("learners", "past", "fixed", "plot", "report"):
             if getattr(options, name) is not None:
                 raise ValueError(
-                    f"--{name} needs --penalty, since no choice has a payoff without it"
+                    f"--{name} needs --{spec.limit_penalty}, "
+                    "since no choice has a payoff without it"
                 )
         found = limits_alone(request)
-        say(json.dumps(found, indent=2) if options.json else limits_text(found))
+        say(json.dumps(found.as_data(), indent=2) if options.json else limits_text(found))
         return
     replayed = replay(request)
     gains = functools.cache(lambda: running_gains(replayed))
     page = functools.partial(page_of, replayed, command=options.typed, credit=credit)
-    deliver(options, replayed.found, replay_text, gains, lambda: page(gains()))
+    deliver(
+        options, replayed.found.as_data(), replay_text(replayed.found), gains, lambda: page(gains())
+    )

@@ -81,9 +81,9 @@ def _run(options: argparse.Namespace) -> None:
     if not folder.is_dir():
         raise ValueError(f"there is no folder {folder}")
 
+    from graphbandits.cli.gallery import write_gallery
     from graphbandits.report.figures import save_figure
     from graphbandits.reproductions import words
-    from graphbandits.reproductions.gallery import write_gallery
     from graphbandits.reproductions.words import figure_of
 
     job, findings, reports = _job(options, names), {}, []

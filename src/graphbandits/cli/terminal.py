@@ -12,3 +12,9 @@ def say(text: str) -> None:
 def remark(text: str) -> None:
     """On the standard error, apart from the result."""
     print(printable(text), file=sys.stderr, flush=True)
+
+
+def as_flag(name: str, value: str) -> str:
+    if (name, value) == ("day_first", "False"):
+        return "--month-first"
+    return f"--{name.replace('_', '-')} {'' if value == 'True' else value}".rstrip()

@@ -17,6 +17,8 @@ Words = NDArray[np.uint64]
 
 Array = TypeVar("Array", bound=NDArray[Any])
 
+Record = TypeVar("Record")
+
 _CACHE_LINE = 64
 
 
@@ -45,3 +47,9 @@ def read_only(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def cells(record: type[Record], dtype: DTypeLike = np.float64) -> Record:
+    """A record whose every field is a `cell`. They lie side by side in memory."""
+    fields: tuple[str, ...] = record._fields  # type: ignore[attr-defined]
+    return record(*zeros((len(fields), 1), dtype))

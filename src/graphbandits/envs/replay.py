@@ -97,7 +97,7 @@ class Replay(Environment):
             columns.append(np.broadcast_to(term, rounds)[:, np.newaxis])
         table = read_only(np.ascontiguousarray(np.hstack(columns)))
         self.contexts = table if table.size else None
-        lowest, highest = problem.cut_off(lowest, _checked_flags(cut_off, rounds))
+        lowest, highest = problem.censored_range(lowest, _checked_flags(cut_off, rounds))
         self.history = History(
             problem.compiled,
             read_only(lowest),

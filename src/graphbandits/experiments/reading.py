@@ -5,6 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+from graphbandits.core.text import option
 from graphbandits.core.validation import whole_number
 from graphbandits.experiments.design import Maker
 from graphbandits.experiments.mistakes import suggestion
@@ -102,7 +103,7 @@ def _require_known_keys(tables: dict[str, Any]) -> None:
     for key in (key for key in tables if key not in _KEYS):
         advice = suggestion(_SYNONYMS.get(key, key), _KEYS)
         if key in ("workers", "cluster"):
-            advice = f"pass --{key} to the command, since it does not change the results"
+            advice = f"pass {option(key)} to the command, since it does not change the results"
         elif key in ("graph", "problem"):
             advice = f"it belongs to an environment, as [env.{key}]"
         raise ValueError(f"{key}: an experiment has no such key; {advice}")

@@ -19,7 +19,12 @@ NOTHING = Needs(
 
 @dataclass(frozen=True)
 class Uniform(Learner):
-    """Plays each arm with probability 1/K, whatever it sees."""
+    """Plays each arm with probability 1/K, whatever it sees.
+
+    >>> import graphbandits as gb
+    >>> gb.Agent(gb.graphs.bandit(4), gb.Uniform()).choose().probability
+    0.25
+    """
 
     needs = NOTHING
 
@@ -39,7 +44,13 @@ class UniformState(NamedTuple):
 
 @dataclass(frozen=True)
 class Fixed(Learner):
-    """Always plays the arm with this label, or any other at random if it is not available."""
+    """Always plays the arm with this label, or any other at random if it is not available.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Bernoulli([0.8, 0.1, 0.8], gb.graphs.ordered(3))
+    >>> gb.trace(gb.Fixed(1), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
+    """
 
     arm: Arm
 
@@ -67,7 +78,13 @@ class FixedState(NamedTuple):
 
 @dataclass(frozen=True)
 class FollowMap(Learner):
-    """A baseline that always takes the route that is quickest by the map's times."""
+    """A baseline that always takes the route that is quickest by the map's times.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Routing([("a", "b", 1), ("b", "c", 1), ("a", "c", 5)], "a", "c")
+    >>> gb.trace(gb.FollowMap(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    ('a', 'b', 'c')
+    """
 
     needs = Needs(loss_range=False, problems=(Route,))
 

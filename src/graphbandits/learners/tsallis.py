@@ -122,6 +122,11 @@ class TsallisINF(Learner):
 
     On independent losses with one best arm, regret is also proved to be O(Σ ln T / Δ(i)), for gaps
     Δ(i) to that arm.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Bernoulli([0.8, 0.1, 0.8], gb.graphs.bandit(3))
+    >>> gb.trace(gb.TsallisINF(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
     """
 
     estimator: Literal["reduced_variance", "plain"] = "reduced_variance"
@@ -186,6 +191,11 @@ class TsallisFTRL(Learner):
 
     Departures: the paper has symmetric graphs only. With no horizon, or past it, t stands for T.
     On changing graphs α is a mean taken beforehand, where the paper doubles a guess.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Bernoulli([0.8, 0.1, 0.8], gb.graphs.ordered(3))
+    >>> gb.trace(gb.TsallisFTRL(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
     """
 
     q: float | None = None

@@ -100,6 +100,7 @@ class InMemoryLog(DecisionLog):
     """It keeps every pending decision, and the latest of those that have ended."""
 
     takes_columns = True
+    _start: _Start
 
     def __init__(
         self, state: RunnerState, pending: Any = (), lots: Sequence[_Lot] = (), keys: Any = ()

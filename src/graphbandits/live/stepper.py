@@ -107,6 +107,7 @@ class Stepper:
         self._arms = rows.arms.data
         self._values: Any = rows.values.data
         self._hidden = struct.Struct(f"{rows.hidden.shape[1]}d")
+        self._hidden_row = rows.hidden.data
         self._are_rewards = rows.are_rewards.data
         self._context = buffers.context[0]
         self._refill(state.records)
@@ -153,7 +154,7 @@ class Stepper:
         self._ids[0] = outcome.decision.id
         self._places[0] = place
         if outcome.hidden:
-            self._hidden.pack_into(self._rows.hidden, 0, *outcome.hidden)
+            self._hidden.pack_into(self._hidden_row, 0, *outcome.hidden)
         else:
             arms, values = outcome.arms, outcome.values
             self._are_rewards[0] = outcome.are_rewards

@@ -9,6 +9,7 @@ from graphbandits.core.arrays import Floats, read_only
 from graphbandits.graphs.families import ordered
 from graphbandits.problems.base import require_outcome
 from graphbandits.problems.censored import CensoredProblem, yes_or_no
+from graphbandits.problems.spec import AutoHints, ProblemSpec
 from graphbandits.problems.terms import Declared, Term, Terms
 
 
@@ -35,6 +36,15 @@ class Approve(CensoredProblem):
 
     action_name, value_name, payoff_name = "answer", "goodness", "profit"
     outcome_names = ("good",)
+    spec = ProblemSpec(
+        question="whether to approve each case",
+        row="whether the case was good",
+        actions=None,
+        terms={"gain": "from approving a good case", "loss": "from approving a bad one"},
+        values="yes or no",
+        history_options=("good",),
+        outcome_cells={"good": "yes or no"},
+    )
     can_be_cut_off = False
 
     def __init__(self, gain: Declared, loss: Declared) -> None:
@@ -60,6 +70,12 @@ class Approve(CensoredProblem):
             return (0.0,)
         require_outcome("an approval", outcome, ("good",))
         return (float(yes_or_no("good", outcome["good"])),)
+
+    def hints(self) -> AutoHints:
+        return AutoHints(mean_optimism=-0.3, mean_noise_scale=0.0, value_power=0.0)
+
+    def forecast_in_words(self, below: Floats, typical: Floats) -> str:
+        return f"It gave the last case a chance of {1 - below[1]:.0%} to be good."
 
     def __repr__(self) -> str:
         return f"Approve({', '.join(self._terms.described())})"

@@ -25,6 +25,8 @@ class Problem(Remade, ABC):
 
     graph: FeedbackGraph
     """The edges that are there whatever the outcome. Counting any others would bias a learner."""
+    action_name = "arm"
+    """What one action is called, such as "level"."""
     payoff_name: str
     payoff_range: tuple[float, float] | None
     terms: tuple[str, ...] = ()

@@ -6,12 +6,14 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from graphbandits.core.arrays import Floats
+from graphbandits.core.arrays import Bools, Floats
 from graphbandits.core.validation import number, one_of
 from graphbandits.graphs.families import bandit, full, ordered
 from graphbandits.graphs.graph import Graph
 from graphbandits.problems.base import require_outcome
 from graphbandits.problems.censored import CensoredProblem, just_above, rising_actions, yes_or_no
+from graphbandits.problems.grids import ActionGrid, amounts_grid
+from graphbandits.problems.spec import YES_OR_NO_HINTS, AutoHints, Choice, ProblemSpec
 from graphbandits.problems.terms import Declared, Term, Terms
 
 Shown = Literal["winning_bid", "always", "never"]
@@ -48,6 +50,15 @@ class Bid(CensoredProblem):
 
     action_name, value_name, payoff_name = "bid", "rival bid", "surplus"
     outcome_names = ("won", "rival")
+    shows_high_values = True
+    spec = ProblemSpec(
+        question="what to bid in a first-price auction",
+        row="the highest rival bid",
+        actions="bids",
+        terms={"value": "what a win is worth"},
+        choices={"shown": Choice("when the rival's bid is seen", tuple(_GRAPHS))},
+        outcome_cells={"won": "yes or no", "rival": "amounts"},
+    )
     rules: BidRules
 
     def __init__(
@@ -79,3 +90,22 @@ class Bid(CensoredProblem):
         if not won and rival < action:
             raise ValueError(f"a bid of {action:g} cannot have lost to {rival:g}")
         return (rival if won else max(rival, np.nextafter(action, math.inf)),)  # A tie was lost.
+
+    def hints(self) -> AutoHints:
+        if not self.shows_values:
+            return YES_OR_NO_HINTS._replace(shape_optimism=0.2)
+        return AutoHints(
+            mean_noise_scale=0.1,
+            shape_optimism=0.6,
+            probes=True,
+            alarm=8.0,
+            hidden_side=-1,
+            shape_prior=0.3,
+        )
+
+    @classmethod
+    def grid_for(
+        cls, opening: Floats, censored: Bools, most: float, arguments: Mapping[str, Any]
+    ) -> ActionGrid:
+        value = arguments["value"]
+        return amounts_grid(opening, min(most, value) if isinstance(value, float) else most)

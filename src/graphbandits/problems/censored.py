@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -15,6 +15,8 @@ from graphbandits.core.validation import LARGEST_NUMBER, number, number_array
 from graphbandits.graphs.arms import Arm, Labels
 from graphbandits.graphs.graph import Graph
 from graphbandits.problems.base import Observation, Problem
+from graphbandits.problems.grids import ActionGrid, amounts_grid
+from graphbandits.problems.spec import YES_OR_NO_HINTS, AutoHints, ProblemSpec
 from graphbandits.problems.terms import Terms
 
 MOST_ACTIONS = 1_000_000
@@ -76,8 +78,8 @@ class CensoredProblem(Problem):
     """A problem in which a hidden value, such as the day's demand, settles every payoff."""
 
     graph: Graph
-    action_name: str
-    """What one action is called, such as "level"."""
+    spec: ClassVar[ProblemSpec | None] = None
+    """With one, and an export from `gb.problems`, the commands offer it."""
     value_name: str
     depth = 1
     """How many hidden values a round has."""
@@ -86,6 +88,11 @@ class CensoredProblem(Problem):
     can_be_cut_off = True
     shows_values = True
     """False if an outcome only ever says on which side of the action the value lies."""
+    shows_high_values = False
+    """True if an action hides the values below it, and not those above."""
+    payoffs: Floats | None = None
+    """By action and each of `values`, unless payoffs are linear on either side of the action."""
+    values: Floats = np.zeros(0)
 
     def _define(
         self,
@@ -125,7 +132,7 @@ class CensoredProblem(Problem):
         """A history, with a row for each round and a column for each hidden value."""
         return number_array(self.value_name, values, 1, least=0)[:, np.newaxis]
 
-    def cut_off(self, values: Floats, flags: Bools) -> tuple[Floats, Floats]:
+    def censored_range(self, values: Floats, flags: Bools) -> tuple[Floats, Floats]:
         """The least and the most that each value may be, where the flagged ones were cut off."""
         if not flags.any():
             return values, values
@@ -139,6 +146,40 @@ class CensoredProblem(Problem):
         terms = self._terms.of_decisions(given)
         self._require_sense(terms)
         return [terms[name] for name in self.terms]
+
+    def hints(self) -> AutoHints:
+        """For `Auto`. These suit any problem, and a problem may know better."""
+        if not self.shows_values:
+            return YES_OR_NO_HINTS._replace(probes=True)
+        return AutoHints(
+            mean_noise_scale=0.6,
+            shape_noise_scale=0.5,
+            probes=True,
+            shape_prior=0.5,
+            kind_prior=0.4,
+        )
+
+    def forecast_in_words(self, below: Floats, typical: Floats) -> str:
+        """`below[c]` is the chance of the cells before c, and `typical[c]` a value in c."""
+        cells = np.searchsorted(below[1:-1], [0.1, 0.9])
+        low, high = typical[cells]
+        more = " or more" if cells[1] == len(self.cuts) else ""
+        return f"It last expected from {low:.4g} to {high:.4g}{more}, eight times in ten."
+
+    @classmethod
+    def grid_for(
+        cls, opening: Floats, censored: Bools, most: float, arguments: Mapping[str, Any]
+    ) -> ActionGrid:
+        """For a replay that was given no actions: some that suit the values of its first rows."""
+        return amounts_grid(opening, most)
+
+    def amounts_of(self, actions: Any) -> Floats:
+        """Actions that a user wrote, as the rules count them."""
+        return np.asarray(actions, np.float64)
+
+    def outcome_in(self, cells: dict[str, Any]) -> dict[str, Any]:
+        """The keywords of `update` for a table's row. An empty cell is None."""
+        return cells
 
     def _require_sense(self, terms: Mapping[str, Any]) -> None:
         """Refuse terms that contradict one another."""

@@ -65,11 +65,11 @@ class Custom(CensoredProblem):
         self._payoff, self._seen, rules = payoff, seen, _rules_of(payoff, seen)
         values = self.values.tolist()
         rows = [[payoff(action, value) for value in values] for action in amounts.tolist()]
-        self.payoffs = number_array("payoff at [action, value]", rows, 2)
+        self.payoffs = payoffs = number_array("payoff at [action, value]", rows, 2)
         spans = [self._spans(rules, action) for action in amounts.tolist()]
         self.shows_values = any(np.any(span[:, 0] == span[:, 1]) for span in spans)
         self.cuts = read_only(self.values[1:])
-        graph = Graph(_settled(self.payoffs, spans), arms=self.actions, self_loops=False)
+        graph = Graph(_settled(payoffs, spans), arms=self.actions, self_loops=False)
         self._define(rules, amounts, graph, Terms())
 
     def _spans(self, rules: PayoffRules, action: float) -> Any:
@@ -99,6 +99,7 @@ class Custom(CensoredProblem):
         return np.unique(spans, axis=0)
 
     def _range_of_payoffs(self, ceiling: float) -> tuple[float, float]:
+        assert self.payoffs is not None
         low, high = float(self.payoffs.min()), float(self.payoffs.max())
         return low, high if high > low else low + 1
 

@@ -12,6 +12,7 @@ from graphbandits.graphs.arms import Arm, Labels
 from graphbandits.graphs.families import bandit
 from graphbandits.problems.base import require_outcome
 from graphbandits.problems.censored import CensoredProblem, rising_actions
+from graphbandits.problems.spec import YES_OR_NO_HINTS, AutoHints, Choice, ProblemSpec
 from graphbandits.problems.terms import Terms
 
 _STEP_TO_RIGHT_DOSE = {"low": 1, "right": 0, "high": -1}
@@ -43,6 +44,14 @@ class Dose(CensoredProblem):
 
     action_name, value_name, payoff_name = "dose", "right dose", "successes"
     outcome_names = ("response",)
+    spec = ProblemSpec(
+        question="which dose to give",
+        row="the right dose",
+        actions="doses",
+        choices={"bands": Choice("the amount from which each later dose is right")},
+        values="names",
+        outcome_cells={"response": "names"},
+    )
     shows_values = can_be_cut_off = False
 
     def __init__(self, doses: Iterable[Arm], bands: Iterable[float] | None = None) -> None:
@@ -83,3 +92,19 @@ class Dose(CensoredProblem):
         require_outcome("a dose", outcome, ("response",))
         one_of("response", outcome["response"], _STEP_TO_RIGHT_DOSE)
         return (action + _STEP_TO_RIGHT_DOSE[outcome["response"]],)
+
+    def hints(self) -> AutoHints:
+        return YES_OR_NO_HINTS._replace(
+            mean_noise_scale=0.2, shape_noise_scale=0.2, value_power=0.0
+        )
+
+    def forecast_in_words(self, below: Floats, typical: Floats) -> str:
+        return f"It gave its last dose a chance of {np.diff(below).max():.0%} to be right."
+
+    def amounts_of(self, actions: Any) -> Floats:
+        if isinstance(actions[0], str) or set(actions) <= set(self.doses):
+            return np.array([self.graph.labels.position(each) for each in actions], np.float64)
+        return self.checked_values(actions)[:, 0]
+
+    def outcome_in(self, cells: dict[str, Any]) -> dict[str, Any]:
+        return {"response": cells["response"] and cells["response"].lower()}

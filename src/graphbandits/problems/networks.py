@@ -31,6 +31,7 @@ class Recommend(Problem):
     >>> agent.update(agent.choose(), rating=4.5)
     """
 
+    action_name = "item"
     payoff_name = "rating"
     payoff_range = None
     outcome_names = ("rating",)
@@ -66,6 +67,7 @@ class Influence(Problem):
     >>> agent.update(agent.choose(), reached=["a", "c"])
     """
 
+    action_name = "node"
     payoff_name = "reach"
     outcome_names = ("reached",)
 

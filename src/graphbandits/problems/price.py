@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphbandits.core.arrays import Floats
+from graphbandits.core.arrays import Bools, Floats
 from graphbandits.graphs.families import bandit
 from graphbandits.problems.base import require_outcome
 from graphbandits.problems.censored import CensoredProblem, rising_actions, yes_or_no
+from graphbandits.problems.grids import ActionGrid, amounts_grid
+from graphbandits.problems.spec import YES_OR_NO_HINTS, AutoHints, ProblemSpec
 from graphbandits.problems.terms import Declared, Term, Terms
 
 
@@ -35,6 +37,14 @@ class Price(CensoredProblem):
 
     action_name, value_name, payoff_name = "price", "willingness to pay", "profit"
     outcome_names = ("bought",)
+    spec = ProblemSpec(
+        question="what price to post",
+        row="the most that the customer would pay",
+        actions="prices",
+        terms={"cost": "for each sale"},
+        zero_by_default=("cost",),
+        outcome_cells={"bought": "yes or no"},
+    )
     shows_values = False
 
     def __init__(self, prices: Iterable[float], cost: Declared = 0) -> None:
@@ -52,3 +62,14 @@ class Price(CensoredProblem):
     def values_behind(self, action: float, outcome: Mapping[str, Any]) -> Sequence[float]:
         require_outcome("a posted price", outcome, ("bought",))
         return (action if yes_or_no("bought", outcome["bought"]) else -1.0,)
+
+    def hints(self) -> AutoHints:
+        return YES_OR_NO_HINTS._replace(shape_optimism=-0.2, optimism_growth=0.3)
+
+    @classmethod
+    def grid_for(
+        cls, opening: Floats, censored: Bools, most: float, arguments: Mapping[str, Any]
+    ) -> ActionGrid:
+        cost = arguments["cost"]
+        is_all_loss = isinstance(cost, float) and cost >= opening.max()
+        return amounts_grid(np.full(1, cost) if is_all_loss else opening, most)

@@ -11,6 +11,7 @@ from graphbandits.core.validation import number, number_array
 from graphbandits.graphs.families import ordered
 from graphbandits.problems.base import require_outcome
 from graphbandits.problems.censored import CensoredProblem, rising_actions
+from graphbandits.problems.spec import AutoHints, ProblemSpec
 from graphbandits.problems.terms import Terms
 
 
@@ -38,6 +39,14 @@ class Reserve(CensoredProblem):
 
     action_name, value_name, payoff_name = "reserve", "top bid", "revenue"
     outcome_names = ("bids",)
+    shows_high_values = True
+    spec = ProblemSpec(
+        question="what reserve to set in a second-price auction",
+        row="the top bid",
+        actions="reserves",
+        history_options=("second",),
+        outcome_cells={"bids": "amounts", "second_bid": "amounts"},
+    )
     depth, can_be_cut_off = 2, False
 
     def __init__(self, reserves: Iterable[float]) -> None:
@@ -68,3 +77,10 @@ class Reserve(CensoredProblem):
         if bids and bids[-1] < action:
             raise ValueError(f"a bid of {bids[-1]:g} did not reach the reserve of {action:g}")
         return [*bids, 0.0, 0.0][:2]
+
+    def hints(self) -> AutoHints:
+        return AutoHints(shape_optimism=1.1, probes=True)
+
+    def outcome_in(self, cells: dict[str, Any]) -> dict[str, Any]:
+        """A row has the top bid and the second, where they reached the reserve."""
+        return {"bids": [bid for bid in cells.values() if bid is not None]}

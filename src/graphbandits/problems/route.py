@@ -42,6 +42,7 @@ class Route(SetProblem):
     >>> agent.update(decision, times={road: 6.5 for road in problem.reveals(decision.arm)})
     """
 
+    action_name = "road"
     loss_name = "time"
     _each = "times"
     least_loss = 0.0

@@ -11,6 +11,7 @@ from graphbandits.core.validation import number
 from graphbandits.graphs.families import ordered
 from graphbandits.problems.base import require_outcome
 from graphbandits.problems.censored import CensoredProblem, rising_actions
+from graphbandits.problems.spec import AutoHints, ProblemSpec
 from graphbandits.problems.terms import Declared, Term, Terms
 
 
@@ -41,6 +42,20 @@ class Stock(CensoredProblem):
 
     action_name, value_name, payoff_name = "level", "demand", "profit"
     outcome_names = ("sold",)
+    spec = ProblemSpec(
+        question="how much perishable stock to hold",
+        row="the demand",
+        actions="levels",
+        terms={
+            "price": "for each unit sold",
+            "cost": "for each unit stocked",
+            "salvage": "for each unit left over",
+        },
+        zero_by_default=("salvage",),
+        may_be_negative=("salvage",),
+        history_options=("stocked",),
+        has_one_round_a_date=True,
+    )
     rules: StockRules
 
     def __init__(
@@ -68,6 +83,18 @@ class Stock(CensoredProblem):
         if sold > action:
             raise ValueError(f"sold is {sold:g}, but only {action:g} were stocked")
         return (sold,)
+
+    def hints(self) -> AutoHints:
+        """Profit is concave, so no better level hides far away."""
+        return AutoHints(
+            mean_noise_scale=0.1,
+            shape_optimism=-0.7,
+            alarm=5.0,
+            hidden_side=1,
+            climbs=True,
+            kind_prior=0.03,
+            plan_life=0.01,
+        )
 
     def _require_sense(self, terms: Mapping[str, Any]) -> None:
         if np.any(terms["salvage"] > terms["cost"]):

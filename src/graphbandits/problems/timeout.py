@@ -11,6 +11,8 @@ from graphbandits.core.validation import number
 from graphbandits.graphs.families import ordered
 from graphbandits.problems.base import require_outcome
 from graphbandits.problems.censored import CensoredProblem, just_above, rising_actions, yes_or_no
+from graphbandits.problems.grids import ActionGrid, limits_grid
+from graphbandits.problems.spec import AutoHints, ProblemSpec
 from graphbandits.problems.terms import Declared, Term, Terms
 
 _EARLIEST_CUT = 0.95  # Of the limit. Timers are not exact.
@@ -40,6 +42,15 @@ class Timeout(CensoredProblem):
 
     action_name, value_name, payoff_name = "limit", "run time", "payoff"
     outcome_names = ("elapsed", "finished")
+    spec = ProblemSpec(
+        question="how long to wait before giving up",
+        row="the run time",
+        actions="limits",
+        terms={"penalty": "for a job that is cut off, in the run times' unit"},
+        history_options=("finished",),
+        outcome_cells={"elapsed": "amounts", "finished": "yes or no"},
+        limit_penalty="penalty",
+    )
 
     def __init__(self, limits: Iterable[float], penalty: Declared) -> None:
         self.limits, amounts = rising_actions("limits", limits)
@@ -56,9 +67,11 @@ class Timeout(CensoredProblem):
             values = np.where(np.isposinf(values), 2 * self.amounts[-1] + 1, values)
         return super().checked_values(values)
 
-    def cut_off(self, values: Floats, flags: Bools) -> tuple[Floats, Floats]:
+    def censored_range(self, values: Floats, flags: Bools) -> tuple[Floats, Floats]:
         """A job that was cut off had not finished by then."""
-        return super().cut_off(np.where(flags[:, np.newaxis], just_above(values), values), flags)
+        return super().censored_range(
+            np.where(flags[:, np.newaxis], just_above(values), values), flags
+        )
 
     def values_behind(self, action: float, outcome: Mapping[str, Any]) -> Sequence[float]:
         require_outcome("a time limit", {"elapsed": None, **outcome}, ("elapsed", "finished"))
@@ -76,3 +89,12 @@ class Timeout(CensoredProblem):
                 f"{action:g}; cancel the decision if it failed for another reason"
             )
         return (elapsed if finished else math.inf,)
+
+    def hints(self) -> AutoHints:
+        return AutoHints(shape_optimism=1.0, probes=True, alarm=8.0, value_power=0.05)
+
+    @classmethod
+    def grid_for(
+        cls, opening: Floats, censored: Bools, most: float, arguments: Mapping[str, Any]
+    ) -> ActionGrid:
+        return limits_grid(opening, censored, most)

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from graphbandits.core.arrays import Floats
+from graphbandits.core.text import option
 from graphbandits.core.validation import listed
 from graphbandits.experiments.recipes import LEARNERS, Recipes
 from graphbandits.learners import Auto, GradientRule, KaplanMeier, Learner, Thompson, ThompsonN
@@ -71,11 +72,11 @@ def entrants_for(request: ReplayRequest, stages: list[ReplaySeries]) -> list[Ent
 
 def _named(name: str) -> Entrant:
     if name.rpartition(":")[0].endswith(".py"):
-        make = Recipes(Path(), (), 0, ()).find("--learners", name, {})
+        make = Recipes(Path(), (), 0, ()).find(option("learners"), name, {})
         try:
             own = checked_learner(make())
         except TypeError as error:
-            raise ValueError(f"--learners: {name}: {error}") from None
+            raise ValueError(f"{option('learners')}: {name}: {error}") from None
         return Entrant(own.label, own)
     known = [*_USUAL, *(each for each in sorted(LEARNERS) if each not in _USUAL)]
     for each in known:

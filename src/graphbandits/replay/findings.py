@@ -7,6 +7,7 @@ from tqdm import tqdm
 
 from graphbandits.core.arrays import Floats
 from graphbandits.core.rng import settled_seed
+from graphbandits.core.text import option
 from graphbandits.core.validation import number, whole_number
 from graphbandits.files.text import folded
 from graphbandits.learners import Auto
@@ -14,11 +15,18 @@ from graphbandits.replay.entrants import Entrant, entrants_for
 from graphbandits.replay.log import LogsBySeries, read_log
 from graphbandits.replay.request import ReplayRequest
 from graphbandits.replay.series import ANSWERED, LEAST, MOST, ReplaySeries, series_for
-from graphbandits.report.replay import BEST_FIXED, Findings
+from graphbandits.report.replay import (
+    BEST_FIXED,
+    Gain,
+    LearnerResult,
+    LimitRow,
+    ReplayResult,
+    SeriesResult,
+)
 from graphbandits.simulate.measurements import mean_interval
 
 
-def limit_table(stages: list[ReplaySeries]) -> list[dict[str, Any]]:
+def limit_table(stages: list[ReplaySeries]) -> list[LimitRow]:
     """Over all rows. Each figure is a pair: the least and the most that the log allows."""
     limits = np.unique(np.concatenate([stage.env.problem.amounts for stage in stages]))
     shares, waits = [], []
@@ -31,7 +39,7 @@ def limit_table(stages: list[ReplaySeries]) -> list[dict[str, Any]]:
     # Above the longest run, all limits are alike.
     useful = np.count_nonzero(shares[0] > 0) + 1
     return [
-        {"limit": limit, "cut_off": cut_off, "mean_wait": wait}
+        LimitRow(limit, cut_off, wait)
         for limit, cut_off, wait in zip(
             limits[:useful].tolist(), np.transpose(shares).tolist(), np.transpose(waits).tolist()
         )
@@ -47,7 +55,7 @@ Scores = dict[str, Floats]
 
 
 class Replayed(NamedTuple):
-    found: Findings
+    found: ReplayResult
     totals: Scores
     """Over all series."""
     entrants: list[Entrant]
@@ -76,62 +84,61 @@ def replay(request: ReplayRequest) -> Replayed:
     reference = next(name for name in (PAST, FIXED, BEST_FIXED) if name in totals)
     advised = _advised(entrants, totals)
     problem = first.env.problem
-    found = {
-        "problem": request.problem,
-        "column": reading.column,
-        "action_name": problem.action_name,
-        "payoff_name": problem.payoff_name,
-        "terms": {
-            n: each for n, each in request.arguments.items() if isinstance(each, float | str)
-        },
-        "features": list(request.features),
-        "by": list(request.by),
-        "rounds": rounds,
-        "runs": runs,
-        "seed": seed,
-        "remarks": [*reading.remarks, *remarks, *_remarks(request, stages, best_fixed)],
-        "reference": reference,
-        "learners": [
-            {
-                "learner": name,
-                "payoff": float(each[LEAST].sum()),
-                "payoff_most": float(each[MOST].sum()),
-                "answered": float(each[ANSWERED].sum() / rounds),
-                **gain_over(each, totals[reference]),
-            }
-            for name, each in sorted(totals.items(), key=lambda item: -item[1][LEAST].sum())
-        ],
-        "advice": advised.name,
-        "series": [
-            {
-                "key": list(key),
-                "rounds": len(stage.log.values) - stage.opening,
-                "opening": stage.opening,
-                "actions": list(stage.env.graph.arms),
-                "best_fixed": stage.env.graph.labels[best_fixed[key]],
-                "payoffs": {name: float(each[LEAST].sum()) for name, each in scores[key].items()},
-                **_next(request, stage, advised, seed),
-            }
-            for key, stage in stages.items()
-        ],
-    }
-    if request.problem == "timeout":
-        found["limits"] = limit_table(list(stages.values()))
+    learners = [
+        LearnerResult(
+            learner=name,
+            payoff=float(each[LEAST].sum()),
+            payoff_most=float(each[MOST].sum()),
+            answered=float(each[ANSWERED].sum() / rounds),
+            over_reference=gain_over(each, totals[reference]),
+        )
+        for name, each in sorted(totals.items(), key=lambda item: -item[1][LEAST].sum())
+    ]
+    series = [
+        SeriesResult(
+            list(key),
+            len(stage.log.values) - stage.opening,
+            stage.opening,
+            list(stage.env.graph.arms),
+            stage.env.graph.labels[best_fixed[key]],
+            {name: float(each[LEAST].sum()) for name, each in scores[key].items()},
+            *_next(request, stage, advised, seed),
+        )
+        for key, stage in stages.items()
+    ]
+    arguments, spec = request.arguments, request.spec
+    found = ReplayResult(
+        problem=request.kind.__name__.lower(),
+        column=reading.column,
+        rounds=rounds,
+        remarks=[*reading.remarks, *remarks, *_remarks(request, stages, best_fixed)],
+        limits=limit_table(list(stages.values())) if spec.limit_penalty else [],
+        action_name=problem.action_name,
+        payoff_name=problem.payoff_name,
+        terms={name: arguments[name] for name in spec.terms},
+        choices={name: arguments[name] for name, each in spec.choices.items() if each.among},
+        features=list(request.features),
+        by=list(request.by),
+        runs=runs,
+        seed=seed,
+        reference=reference,
+        learners=learners,
+        advice=advised.name,
+        series=series,
+    )
     return Replayed(found, totals, entrants, first)
 
 
-def limits_alone(request: ReplayRequest) -> Findings:
+def limits_alone(request: ReplayRequest) -> ReplayResult:
     """For a timeout whose penalty is unknown. No learner can be scored without it."""
-    request = request._replace(arguments={**request.arguments, "penalty": 0.0})
+    request = request._replace(
+        arguments={**request.arguments, str(request.spec.limit_penalty): 0.0}
+    )
     reading = read_log(request)
     stages, remarks = _stages(request, reading)
-    return {
-        "problem": request.problem,
-        "column": reading.column,
-        "rounds": sum(len(stage.log.values) for stage in stages.values()),
-        "remarks": [*reading.remarks, *remarks],
-        "limits": limit_table(list(stages.values())),
-    }
+    rounds = sum(len(stage.log.values) for stage in stages.values())
+    name, limits = request.kind.__name__.lower(), limit_table(list(stages.values()))
+    return ReplayResult(name, reading.column, rounds, [*reading.remarks, *remarks], limits)
 
 
 def _stages(
@@ -139,7 +146,7 @@ def _stages(
 ) -> tuple[dict[Any, ReplaySeries], list[str]]:
     made = {key: series_for(request, log) for key, log in reading.series.items()}
     stages = {key: stage for key, stage in made.items() if stage}
-    advice = f"too few values above zero to judge a grid by; pass --{request.actions_name}"
+    advice = f"too few values above zero to judge a grid by; pass {option(request.actions_name)}"
     if not stages:
         raise ValueError(f"{request.file}: column {reading.column!r} has {advice}")
     left_out = "; ".join([", ".join(key) for key in made if key not in stages][:3])
@@ -162,25 +169,25 @@ def _scores(
             [stage.scores(entrant.actions(stage, seed, n)) for n in played], 0
         )
     if stage.log.past is not None:
-        scores[PAST] = stage.scores(stage.amounts_of(stage.log.past))
+        scores[PAST] = stage.scores(stage.env.problem.amounts_of(stage.log.past))
     if request.fixed is not None:
-        scores[FIXED] = stage.scores(stage.amounts_of([_fixed_choice(request, stage)]))
+        scores[FIXED] = stage.scores(stage.env.problem.amounts_of([_fixed_choice(request, stage)]))
     return scores
 
 
 def _fixed_choice(request: ReplayRequest, stage: ReplaySeries) -> Any:
     choice = request.fixed
-    if request.problem == "approve":
+    if request.spec.values == "yes or no":
         answers = {"yes": 1, "true": 1, "1.0": 1, "no": 0, "false": 0, "0.0": 0}
         if folded(str(choice)) not in answers:
-            raise ValueError(f"--fixed must be yes or no, not {choice!r}")
+            raise ValueError(f"{option('fixed')} must be yes or no, not {choice!r}")
         return answers[folded(str(choice))]
-    if isinstance(choice, str) and request.problem != "dose":
-        raise ValueError(f"--fixed must be a number, not {choice!r}")
-    return choice if isinstance(choice, str) else number("--fixed", choice, least=0)
+    if isinstance(choice, str) and request.spec.values != "names":
+        raise ValueError(f"{option('fixed')} must be a number, not {choice!r}")
+    return choice if isinstance(choice, str) else number(option("fixed"), choice, least=0)
 
 
-def gain_over(scores: Floats, reference: Floats) -> dict[str, Any]:
+def gain_over(scores: Floats, reference: Floats) -> Gain:
     """The interval treats twenty stretches of the history as independent draws."""
     used = np.flatnonzero(np.any(scores != 0, axis=0) | np.any(reference != 0, axis=0))
     ends = np.stack([scores[LEAST] - reference[MOST], scores[MOST] - reference[LEAST]])
@@ -189,34 +196,28 @@ def gain_over(scores: Floats, reference: Floats) -> dict[str, Any]:
     stretches = np.array_split(used, min(_BLOCKS, len(used)) or 1)
     blocks = np.column_stack([ends[:, stretch].sum(axis=1) for stretch in stretches])
     gain, low, high = (len(stretches) * each for each in mean_interval(blocks))
-    known = len(stretches) > 1
-    return {
-        "gain": float(gain[0]),
-        "gain_most": float(gain[1]),
-        "low": float(low[0]) if known else None,
-        "high": float(high[1]) if known else None,
-    }
+    interval = (float(low[0]), float(high[1])) if len(stretches) > 1 else (None, None)
+    return Gain(float(gain[0]), float(gain[1]), *interval)
 
 
 def _advised(entrants: list[Entrant], totals: Scores) -> Entrant:
     """`Auto`, unless another is clearly ahead of it: the best of several is partly luck."""
     best = max(entrants, key=lambda entrant: totals[entrant.name][LEAST].sum())
     auto = next((entrant for entrant in entrants if entrant.name == "Auto"), best)
-    return best if (gain_over(totals[best.name], totals[auto.name])["low"] or 0) > 0 else auto
+    return best if (gain_over(totals[best.name], totals[auto.name]).low or 0) > 0 else auto
 
 
 def _next(
     request: ReplayRequest, stage: ReplaySeries, advised: Entrant, seed: int
-) -> dict[str, Any]:
+) -> tuple[Any, str | None]:
+    """The next action, and its date."""
     learner, _ = advised.on(stage)
     if advised.tries_every_action(stage):
         learner = Auto()
-    by_case = request.problem in ("approve", "dose") and request.features
-    date = stage.next_date if request.problem == "stock" else None
-    return {
-        "next": None if by_case else stage.next_action(learner, seed),
-        "next_date": None if date is None else str(date).removesuffix("T00:00:00"),
-    }
+    by_case = request.spec.values != "amounts" and request.features
+    date = stage.next_date if request.spec.has_one_round_a_date else None
+    action = None if by_case else stage.next_action(learner, seed)
+    return action, None if date is None else str(date).removesuffix("T00:00:00")
 
 
 def _remarks(
@@ -233,10 +234,10 @@ def _remarks(
         remarks.append(
             f"The {name} come from {opening:,} opening rows, which learners may see whole and "
             "which are not scored; "
-            f"--{name} sets your own."
+            f"{option(name)} sets your own."
         )
     at_top = [key for key, stage in stages.items() if best_fixed[key] == len(stage.env.graph) - 1]
-    if at_top and request.problem not in ("approve", "dose"):
+    if at_top and request.spec.values == "amounts":
         where = f" in {len(at_top):,} series" if request.by else ""
         remarks.append(
             f"The highest of the {name} is the best{where}, so more may be better still."

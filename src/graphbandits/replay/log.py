@@ -8,6 +8,7 @@ import numpy as np
 
 from graphbandits.core import features as contexts
 from graphbandits.core.arrays import Bools, Floats, Ints
+from graphbandits.core.text import option
 from graphbandits.core.validation import listed, number
 from graphbandits.files.numbers import is_number
 from graphbandits.files.tables import Table, columns_in, read_table
@@ -17,7 +18,6 @@ from graphbandits.replay.request import ReplayRequest
 
 _BANDS_COMPARED = 4
 _MOST_STRAYS = 10
-_OPTIONS = {"stock": "--stocked COLUMN or ", "timeout": "--finished COLUMN or "}
 
 
 def refuse_unstated_censoring(
@@ -25,11 +25,12 @@ def refuse_unstated_censoring(
 ) -> None:
     count, top = mass_at_maximum(values)
     if count:
+        own = "".join(f"{option(name, 'COLUMN')} or " for name in request.spec.history_options)
         series = f" for {', '.join(key)}" if key else ""
         raise ValueError(
             f"{request.file}: {count:,} of the {len(values):,} values of {column!r}{series} pile "
             f"up at the top, at {top:g}, so the log may be cut off there. If it is, pass "
-            f"{_OPTIONS.get(request.problem, '')}--cut-at N. If they are real, pass --uncut."
+            f"{own}{option('cut_at')} N. If they are real, pass {option('uncut')}."
         )
 
 
@@ -90,7 +91,9 @@ def read_log(request: ReplayRequest) -> LogsBySeries:
     table = _table_of(request)
     if not request.column and len(table.names) > 1:
         names = listed(table.names, most=60)
-        raise ValueError(f"{table.path}: say which column to read with --column; they are {names}")
+        raise ValueError(
+            f"{table.path}: say which column to read with {option('column')}; they are {names}"
+        )
     column = table.name(request.column or table.names[0])
     _refuse_hindsight(table, request, column)
     values, cut_off = _cut(table, request, _values(table, request, column))
@@ -109,7 +112,9 @@ def read_log(request: ReplayRequest) -> LogsBySeries:
         np.column_stack(features) if features else np.zeros((len(table), 0)),
         feature_names,
         {
-            term: table.numbers(name) if term == "salvage" else _amounts(table, name)
+            term: table.numbers(name)
+            if term in request.spec.may_be_negative
+            else _amounts(table, name)
             for term, name in request.term_columns.items()
         },
         None if past is None else _choices(table, request, past),
@@ -118,13 +123,13 @@ def read_log(request: ReplayRequest) -> LogsBySeries:
     )
     series = {key: log.rows(rows) for key, rows in series_of(table, request, dates, column).items()}
     is_settled = request.uncut or request.stocked or request.finished or request.cut_at is not None
-    if request.problem in ("stock", "timeout", "bid", "price") and not is_settled:
+    if request.kind.can_be_cut_off and not is_settled:
         for key, each in series.items():
             refuse_unstated_censoring(request, column, key, each.values)
     if request.stocked and (closed := np.count_nonzero(log.stocked == 0)):
         remarks.append(
             f"Rows with nothing stocked: {closed:,}. If those were closed days, leave them out "
-            f"with --where {shlex.quote(f'{request.stocked}>0')}."
+            f"with {option('where')} {shlex.quote(f'{request.stocked}>0')}."
         )
     return LogsBySeries(column, series, [*table.remarks, *remarks])
 
@@ -151,33 +156,39 @@ def _refuse_hindsight(table: Table, request: ReplayRequest, column: str) -> None
 
 
 def _values(table: Table, request: ReplayRequest, column: str) -> Any:
-    if request.problem == "approve" and request.good is not None:
+    if request.good is not None:
         codes, labels = table.labels(column)
         is_good = np.array([folded(label) == folded(request.good) for label in labels])
         if not is_good.any() or len(labels) > 2 + len(table) // 2:
-            raise ValueError(f"--good is {request.good!r}, and {column!r} holds {listed(labels)}")
+            raise ValueError(
+                f"{option('good')} is {request.good!r}, and {column!r} holds {listed(labels)}"
+            )
         return is_good[codes]
-    if request.problem == "reserve":
+    if "second" in request.spec.history_options:
         if not request.second:
-            raise ValueError("--second must name the column with the second bid")
+            raise ValueError(f"{option('second')} must name the column with the second bid")
         return np.column_stack([_amounts(table, name, 0.0) for name in (column, request.second)])
     return _choices(table, request, column)
 
 
 def _choices(table: Table, request: ReplayRequest, column: str) -> Any:
     """A column in the units of the problem's actions."""
-    if request.problem == "approve":
+    if request.spec.values == "yes or no":
         return table.flags(column)
-    if request.problem != "dose" or not isinstance(request.arguments["doses"][0], str):
+    if request.spec.values != "names" or not isinstance(
+        request.arguments[request.actions_name][0], str
+    ):
         return _amounts(table, column)
-    if request.arguments["bands"] and not isinstance(table.feature(column), tuple):
+    if request.arguments.get("bands") and not isinstance(table.feature(column), tuple):
         return _amounts(table, column)
-    doses = {folded(dose): dose for dose in request.arguments["doses"]}
+    doses = {folded(dose): dose for dose in request.arguments[request.actions_name]}
     codes, labels = table.labels(column)
     if unknown := [label for label in labels if folded(label) not in doses]:
         raise ValueError(
-            f"{table.path}: column {column!r} holds {listed(unknown)}, which --doses lacks; "
-            "if they are amounts, --bands says which dose each calls for"
+            f"{table.path}: column {column!r} holds {listed(unknown)}, "
+            f"which {option(request.actions_name)} lacks; "
+            f"if they are amounts, {option('bands')} says "
+            f"which {request.kind.action_name} each calls for"
         )
     return np.array([doses[folded(label)] for label in labels])[codes]
 
@@ -188,7 +199,7 @@ def _amounts(table: Table, column: str, blank: float | None = None) -> Floats:
         name = table.name(column)
         raise ValueError(
             f"{table.path}: line {table.lines[row]} is empty in column {name!r}, where a number is "
-            f"needed; to leave such rows out, pass --where {shlex.quote(f'{name}!=')}"
+            f"needed; to leave such rows out, pass {option('where')} {shlex.quote(f'{name}!=')}"
         )
     for row in np.flatnonzero(values < 0)[:1]:
         raise ValueError(
@@ -212,7 +223,7 @@ def _cut(table: Table, request: ReplayRequest, values: Any) -> tuple[Any, Bools]
         cut_off = ~table.flags(request.finished)
     if request.cut_at is None:
         return values, cut_off
-    limit = number("--cut-at", request.cut_at, least=0)
+    limit = number(option("cut_at"), request.cut_at, least=0)
     beyond = values > limit if request.finished else values >= limit
     return np.minimum(values, limit), cut_off | beyond
 

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphbandits.core.arrays import Floats, Ints
+from graphbandits.core.text import option
 from graphbandits.core.validation import listed, whole_number
 from graphbandits.envs.networks import Influence, Ratings
 from graphbandits.envs.sets import Routing, delayed_times
@@ -35,8 +36,9 @@ from graphbandits.learners import (
 from graphbandits.learners.base import Setting
 from graphbandits.problems.networks import Recommend
 from graphbandits.problems.route import Route
-from graphbandits.report.standings import standings
+from graphbandits.report.standings import Standings
 from graphbandits.simulate.compare import compare
+from graphbandits.simulate.measurements import standings
 from graphbandits.simulate.results import Results
 from graphbandits.theory.fit import fits
 
@@ -67,7 +69,9 @@ def model_ratings(
     rank = whole_number("rank", rank, most=MOST_RANK)
     order = np.random.default_rng(whole_number("seed", seed, 0)).permutation(log.users.max() + 1)
     if source is None and len(order) < 2:
-        raise ValueError("there is one user, so pass --features or --similarity")
+        raise ValueError(
+            f"there is one user, so pass {option('features')} or {option('similarity')}"
+        )
     replayed = order if source is not None else order[: len(order) // 2]
     is_replayed = np.isin(log.users, replayed)
     chooses = is_replayed if source is not None else ~is_replayed
@@ -77,7 +81,8 @@ def model_ratings(
     whose = "" if source is not None else " from the half of the users who give the similarity"
     if len(names) < 2:
         raise ValueError(
-            f"fewer than two items have {min_ratings:,} ratings{whose}; lower --min-ratings"
+            f"fewer than two items have {min_ratings:,} ratings{whose}; "
+            f"lower {option('min_ratings')}"
         )
 
     def part(rows: Any) -> tuple[Ints, Ints, Floats]:
@@ -119,7 +124,7 @@ def _among(source: Graph | ItemFeatures, names: list[str], neighbours: int) -> G
 
 def replay_recommend(
     modelled: Modelled, rounds: int | None, repeat: bool, sd: float, runs: int, seed: int
-) -> tuple[dict[str, Any], Results]:
+) -> tuple[Standings, Results]:
     items = len(modelled.similarity)
     if rounds is None:
         rounds = _USUAL_ROUNDS if repeat else min(_USUAL_ROUNDS, (items + 1) // 2)
@@ -139,7 +144,7 @@ def replay_recommend(
         f"Each run draws one user. Regret is against that user's {rival}.",
     ]
     found = {"items": items, "modelled": True, "repeat": repeat, "sd": sd}
-    return {**found, **standings(results), "remarks": remarks}, results
+    return replace(standings(results), remarks=remarks, about=found), results
 
 
 _LEAST_DEFAULT_ROUNDS = 1000
@@ -147,14 +152,16 @@ _LEAST_DEFAULT_ROUNDS = 1000
 
 def replay_influence(
     network: Graph, p: float | None, rounds: int | None, runs: int, seed: int
-) -> tuple[dict[str, Any], Results]:
+) -> tuple[Standings, Results]:
     weights = network.edges.target_weights
     if p is None and (weights == 1).all():
-        raise ValueError("the file gives no probabilities; pass --p, the chance of a reaction")
+        raise ValueError(
+            f"the file gives no probabilities; pass {option('p')}, the chance of a reaction"
+        )
     if (heaviest := weights.max(initial=0)) * (1 if p is None else min(p, 1)) > 1:
         raise ValueError(
             f"the file has a weight of {heaviest:g}, which is no probability; "
-            f"pass --ignore-weights, or a --p below {1 / heaviest:.3g}"
+            f"pass {option('ignore_weights')}, or a {option('p')} below {1 / heaviest:.3g}"
         )
     env = Influence(network, 1 if p is None else p)
     rounds = max(len(network), _LEAST_DEFAULT_ROUNDS) if rounds is None else rounds
@@ -170,7 +177,7 @@ def replay_influence(
         f"Regret is against the best node, {node!r}, which reaches {reach:,.2f} a round.",
     ]
     found = {"nodes": len(network), "p": p, "best": {"node": node, "per_round": reach}}
-    return {**found, **standings(results), "remarks": remarks}, results
+    return replace(standings(results), remarks=remarks, about=found), results
 
 
 _DEFAULT_ROUNDS = 500
@@ -185,7 +192,7 @@ def replay_route(
     runs: int,
     seed: int,
     **options: Any,
-) -> tuple[dict[str, Any], Results]:
+) -> tuple[Standings, Results]:
     """`times` has each road's mean, or its time in every round. `options` are `Routing`'s."""
     remarks = list(network.remarks)
     if times is None:
@@ -219,13 +226,15 @@ def replay_route(
     if problem.left_out:
         quickest = _quickest(Route(network, source, sink, paths="all"), means)[1]
         if quickest < time * (1 - 1e-9):
-            remarks.append(f"With --all-paths, a route that takes {quickest:,.2f} is allowed too.")
+            remarks.append(
+                f"With {option('all_paths')}, a route that takes {quickest:,.2f} is allowed too."
+            )
     found = standings(results)
-    for each in found["learners"]:
-        each["per_round"] = 0.0 - each["per_round"]
+    learners_times = [each._replace(per_round=0.0 - each.per_round) for each in found.learners]
     best = {"route": list(route), "per_round": time}
-    about = {"payoff": "time", "recorded": env.length is not None, "roads": len(problem.roads)}
-    return {**found, **about, "best": best, "remarks": remarks}, results
+    about = {"recorded": env.length is not None, "roads": len(problem.roads), "best": best}
+    found = replace(found, payoff="time", learners=learners_times, remarks=remarks, about=about)
+    return found, results
 
 
 def _node(network: RoadNetwork, text: str) -> Arm:

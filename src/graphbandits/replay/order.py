@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from graphbandits.core.arrays import Ints
+from graphbandits.core.text import option
 from graphbandits.files.tables import Table
 from graphbandits.files.text import folded
 from graphbandits.replay.request import ReplayRequest
@@ -21,7 +22,7 @@ def dates_of(table: Table, request: ReplayRequest) -> tuple[Any, list[str]]:
     if list(request.date) == ["none"]:
         return None, []
     if len(request.date) > 2:
-        raise ValueError("--date takes one column, or a date and an hour")
+        raise ValueError(f"{option('date')} takes one column, or a date and an hour")
     dates = _times(table, request.date[0])
     if len(request.date) == 2:
         hours = table.numbers(request.date[1])
@@ -43,7 +44,7 @@ def _unnamed_dates(table: Table, request: ReplayRequest) -> tuple[Any, list[str]
                 return _times(table, name), [f"Time is taken from column {name!r}."]
             except ValueError as error:
                 raise ValueError(
-                    f"{error}; or pass --date none to take the rows in order"
+                    f"{error}; or pass {option('date')} none to take the rows in order"
                 ) from None
     return None, []
 
@@ -65,7 +66,7 @@ def holds_dates(table: Table, name: str) -> bool:
     try:
         _first_rows(table).dates(name)
     except ValueError as error:
-        return "--day-first" in str(error)
+        return option("day_first", "True") in str(error)
     return True
 
 
@@ -90,9 +91,9 @@ def series_of(table: Table, request: ReplayRequest, dates: Any, column: str) -> 
     for codes, _ in keys:
         starts |= np.diff(codes[order]) != 0
     if starts.sum() >= MOST_SERIES:
-        raise ValueError(f"--by gives more series than the limit of {MOST_SERIES:,}")
+        raise ValueError(f"{option('by')} gives more series than the limit of {MOST_SERIES:,}")
     # A shop stocks once a date, but many bids or jobs may share one.
-    if dates is not None and request.problem == "stock" and not request.shuffle:
+    if dates is not None and request.spec.has_one_round_a_date and not request.shuffle:
         for place in np.flatnonzero((dates[order][1:] == dates[order][:-1]) & ~starts)[:1]:
             raise _repeated_date(table, request, dates, column, order[place : place + 2])
     return {
@@ -128,5 +129,6 @@ def _repeated_date(
     return ValueError(
         f"{table.path}: lines {first} and {second} have the same date"
         f"{' in one series' if request.by else ''}. If the file holds several series, name their "
-        f"columns, as in --by {example}. If the rows are hours, pass --date DATE,HOUR."
+        f"columns, as in {option('by')} {example}. "
+        f"If the rows are hours, pass {option('date')} DATE,HOUR."
     )

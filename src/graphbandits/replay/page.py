@@ -26,35 +26,35 @@ _SECONDS_FOR_PLAYS = 0.5
 def running_gains(replayed: Replayed) -> LineChart:
     """Each point has the gain and the interval that the table would, had the log ended there."""
     found, totals = replayed.found, replayed.totals
-    points, reference = np.arange(1, POINTS + 1), totals[found["reference"]]
-    rounds = sum(-(-points * series["rounds"] // POINTS) for series in found["series"])
+    points, reference = np.arange(1, POINTS + 1), totals[found.reference]
+    rounds = sum(-(-points * series.rounds // POINTS) for series in found.series)
     rounds, places = np.unique(rounds, return_index=True)
     gains = {
         name: [gain_over(scores[:, :end], reference[:, :end]) for end in points[places]]
         for name, scores in totals.items()
-        if name != found["reference"]
+        if name != found.reference
     }
     # Intervals from two or three stretches are so wide that they would set the axis.
     for curve in gains.values():
-        for point in curve[:-1][:_POINTS_WITHOUT_BANDS]:
-            point.update(low=None, high=None)
+        for place, point in enumerate(curve[:-1][:_POINTS_WITHOUT_BANDS]):
+            curve[place] = point._replace(low=None, high=None)
     return gain_chart(found, rounds, gains)
 
 
 def page_of(replayed: Replayed, gains: LineChart, command: str, credit: str) -> Page:
     found, totals = replayed.found, replayed.totals
     leads = {
-        entrant.name: gain_over(totals[found["advice"]], totals[entrant.name])
+        entrant.name: gain_over(totals[found.advice], totals[entrant.name])
         for entrant in replayed.entrants
-        if entrant.name != found["advice"]
+        if entrant.name != found.advice
     }
-    shown = [_plays(replayed), *graph_sections(replayed.first.env, found["rounds"])]
+    shown = [_plays(replayed), *graph_sections(replayed.first.env, found.rounds)]
     return replay_page(found, gains, leads, shown, command, credit)
 
 
 def _plays(replayed: Replayed) -> HeatMap:
     found, stage = replayed.found, replayed.first
-    rounds = np.arange(1, found["series"][0]["rounds"] + 1)
+    rounds = np.arange(1, found.series[0].rounds + 1)
     ends = period_ends(len(rounds), USUAL_PERIODS)
     periods, amounts = np.searchsorted(ends, rounds), stage.env.problem.amounts
 
@@ -65,12 +65,10 @@ def _plays(replayed: Replayed) -> HeatMap:
         )
 
     counts: dict[str, list[PlayCounts]] = {entrant.name: [] for entrant in replayed.entrants}
-    for run in runs_within(min(found["runs"], _MOST_RUNS_SHOWN), _SECONDS_FOR_PLAYS):
+    for run in runs_within(min(found.runs, _MOST_RUNS_SHOWN), _SECONDS_FOR_PLAYS):
         for entrant in replayed.entrants:
-            counts[entrant.name].append(counted(entrant.actions(stage, found["seed"], run)))
+            counts[entrant.name].append(counted(entrant.actions(stage, found.seed, run)))
     if stage.log.past is not None:
-        counts[PAST] = [counted(stage.amounts_of(stage.log.past))]
-    first = (
-        f"This and the graph below are of the first series, {', '.join(found['series'][0]['key'])}."
-    )
-    return gathered(counts, ends, stage.env).heat_map(first * (len(found["series"]) > 1))
+        counts[PAST] = [counted(stage.env.problem.amounts_of(stage.log.past))]
+    first = f"This and the graph below are of the first series, {', '.join(found.series[0].key)}."
+    return gathered(counts, ends, stage.env).heat_map(first * (len(found.series) > 1))

@@ -1,12 +1,17 @@
+"""What a replay is asked to do."""
+
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
+
+from graphbandits.problems.censored import CensoredProblem
+from graphbandits.problems.spec import ProblemSpec
 
 
 class ReplayRequest(NamedTuple):
     """The options of `graphbandits replay`, which docs/replay.md explains."""
 
-    problem: str
+    kind: type[CensoredProblem]
     file: str | os.PathLike[str]
     arguments: Mapping[str, Any]
     """The problem's. Its actions may be None, and a term may be the name of a column."""
@@ -32,10 +37,15 @@ class ReplayRequest(NamedTuple):
     seed: int = 0
 
     @property
+    def spec(self) -> ProblemSpec:
+        assert self.kind.spec
+        return self.kind.spec
+
+    @property
     def term_columns(self) -> dict[str, str]:
-        given = self.arguments.items()
-        return {name: each for name, each in given if isinstance(each, str) and name != "shown"}
+        given = {name: self.arguments[name] for name in self.spec.terms}
+        return {name: each for name, each in given.items() if isinstance(each, str)}
 
     @property
     def actions_name(self) -> str:
-        return {"stock": "levels", "timeout": "limits"}.get(self.problem, f"{self.problem}s")
+        return self.spec.actions or "actions"

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphbandits import problems
 from graphbandits._jit.calls import DONE, Call
 from graphbandits.core.arrays import Floats, zeros
 from graphbandits.core.buffers import RoundBuffers
@@ -15,7 +14,7 @@ from graphbandits.envs.replay import History, Replay
 from graphbandits.envs.steps import EnvironmentBuffers
 from graphbandits.learners.base import Learner
 from graphbandits.problems.censored import CensoredProblem
-from graphbandits.problems.grids import ActionGrid, amounts_grid, limits_grid, opening_length
+from graphbandits.problems.grids import opening_length
 from graphbandits.replay.log import ReplayLog
 from graphbandits.replay.request import ReplayRequest
 from graphbandits.simulate.plan import make_plan
@@ -87,15 +86,6 @@ class ReplaySeries(NamedTuple):
         Call(_total_each, self.env.history, self.opening, totals)()
         return totals
 
-    def amounts_of(self, choices: Any) -> Floats:
-        """Her own choices, as the problem counts actions."""
-        problem = self.env.problem
-        if not isinstance(problem, problems.Dose):
-            return np.asarray(choices, np.float64)
-        if isinstance(choices[0], str) or set(choices) <= set(problem.doses):
-            return np.array([problem.graph.labels.position(each) for each in choices], np.float64)
-        return problem.checked_values(choices)[:, 0]
-
     def next_action(self, learner: Learner, seed: int) -> Any:
         """By a learner that has seen all that the log shows. The terms stay as on the last row."""
         rounds = len(self.log.values)
@@ -127,7 +117,7 @@ class ReplaySeries(NamedTuple):
 
 def series_for(request: ReplayRequest, log: ReplayLog) -> ReplaySeries | None:
     """None if too few values are above zero to judge a grid by."""
-    kind, name = getattr(problems, request.problem.title()), request.actions_name
+    kind, name = request.kind, request.actions_name
     arguments = {**request.arguments, **dict.fromkeys(request.term_columns)}
     if arguments.get(name, ()) is not None:
         env = _recording(kind(**arguments), log)
@@ -136,7 +126,8 @@ def series_for(request: ReplayRequest, log: ReplayLog) -> ReplaySeries | None:
     opening = opening_length(values)
     if opening >= len(values):
         return None
-    grid = _grid_for(request, values[:opening], log.cut_off[:opening])
+    most = math.inf if request.cut_at is None else request.cut_at
+    grid = kind.grid_for(values[:opening], log.cut_off[:opening], most, request.arguments)
     wide, near = (
         _recording(kind(**{**arguments, name: actions}), log) for actions in (grid.wide, grid.near)
     )
@@ -160,16 +151,6 @@ def _ceilings(request: ReplayRequest, log: ReplayLog) -> Floats:
         is_limit = (cuts > 0) & (cuts >= 0.95 * highest(log.values))
         return np.append(math.inf, np.where(is_limit, cuts, math.inf))
     return np.full(len(log.values) + 1, math.inf)
-
-
-def _grid_for(request: ReplayRequest, opening: Floats, cut_off: Any) -> ActionGrid:
-    most = math.inf if request.cut_at is None else request.cut_at
-    if request.problem == "timeout":
-        return limits_grid(opening, cut_off, most)
-    value, cost = request.arguments.get("value"), request.arguments.get("cost")
-    if request.problem == "price" and isinstance(cost, float) and cost >= opening.max():
-        opening = np.full(1, cost)
-    return amounts_grid(opening, min(most, value) if isinstance(value, float) else most)
 
 
 def _recording(problem: CensoredProblem, log: ReplayLog, show_all: bool = False) -> Recording:

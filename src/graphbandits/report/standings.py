@@ -2,24 +2,69 @@
 
 import math
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from graphbandits.report.labels import interval_text, number_format, shortened
 from graphbandits.report.sections import TableSection, table_text
 from graphbandits.theory.words import counted, paragraph
 
-if TYPE_CHECKING:
-    from graphbandits.simulate.results import Results
 
-Standings = dict[str, Any]
+class RegretInterval(NamedTuple):
+    """A mean regret, or a difference of two, and its 95% interval if there were several runs."""
+
+    regret: float
+    low: float | None
+    high: float | None
+
+
+class Standing(NamedTuple):
+    """One learner's place in a comparison."""
+
+    learner: str
+    per_round: float
+    """Its mean payoff or loss."""
+    total: RegretInterval
+    behind: RegretInterval
+    """Its regret less the winner's, paired by run."""
+
+
+@dataclass
+class Standings:
+    """A comparison's outcome. A replay on a network adds its remarks and what it is `about`."""
+
+    rounds: int
+    runs: int
+    seed: int
+    payoff: str | None
+    learners: list[Standing]
+    remarks: list[str] = field(default_factory=list)
+    about: dict[str, Any] = field(default_factory=dict)
+
+    def as_data(self) -> dict[str, Any]:
+        """What the command prints as JSON."""
+        first, *others = _best_first(self)
+        lead = others and {
+            "of": first.learner,
+            "over": others[0].learner,
+            **others[0].behind._asdict(),
+        }
+        learners = [
+            {"learner": name, "per_round": mean, **total._asdict(), "behind": behind._asdict()}
+            for name, mean, total, behind in self.learners
+        ]
+        size = {"rounds": self.rounds, "runs": self.runs, "seed": self.seed, "payoff": self.payoff}
+        rest = {"learners": learners, "lead": lead or None, "remarks": self.remarks}
+        return {**self.about, **size, **rest}
+
 
 _LONGEST_NAME = 60
 
 
 def standings_text(found: Standings) -> str:
-    size = f"Rounds: {found['rounds']:,}. Runs: {found['runs']:,}."
+    size = f"Rounds: {found.rounds:,}. Runs: {found.runs:,}."
     table = table_text(standings_table(found, {}))
-    return "\n\n".join([paragraph(*found["remarks"], size), table, paragraph(verdict(found))])
+    return "\n\n".join([paragraph(*found.remarks, size), table, paragraph(verdict(found))])
 
 
 def verdict(found: Standings) -> str:
@@ -27,17 +72,17 @@ def verdict(found: Standings) -> str:
     first, *others = _best_first(found)
     form, name = _format(found), _name(first)
     if not others:
-        regret = f"{first['regret']:z{form}}{_bracketed(first, form)}"
-        return f"{name} had a regret of {regret} after {counted(found['rounds'], 'round')}."
-    if tied := [each for each in others if is_tie(first["regret"], each["regret"])]:
+        regret = f"{first.total.regret:z{form}}{_bracketed(first.total, form)}"
+        return f"{name} had a regret of {regret} after {counted(found.rounds, 'round')}."
+    if tied := [each for each in others if is_tie(first.total.regret, each.total.regret)]:
         return f"{name} tied for the least regret with {_some(tied, 'and')}."
-    if found["runs"] == 1:
+    if found.runs == 1:
         return f"{name} had the least regret, but one run cannot show that it is clearly ahead."
-    if close := [each for each in others if each["behind"]["low"] <= 0]:
+    if close := [each for each in others if (each.behind.low or 0) <= 0]:
         return f"{name} had the least regret, but is not clearly ahead of {_some(close, 'or of')}."
-    lead = others[0]["behind"]
+    lead = others[0].behind
     return (
-        f"{name} won, with {lead['regret']:z{form}} less regret than {_name(others[0])}"
+        f"{name} won, with {lead.regret:z{form}} less regret than {_name(others[0])}"
         f"{_bracketed(lead, form)}."
     )
 
@@ -50,89 +95,67 @@ def is_tie(regret: float, other: float) -> bool:
 def standings_table(found: Standings, bounds: Mapping[str, float]) -> TableSection:
     """A column with nothing in it is left out."""
     learners, form = _best_first(found), _format(found)
-    means = [each["per_round"] for each in learners]
+    means = [each.per_round for each in learners]
     mean_form = number_format(min(max(map(abs, means)), 1))
-    behind = [None, *(each["behind"] for each in learners[1:])]
+    behind = [None, *(each.behind for each in learners[1:])]
 
     def numbers(values: list[float | None]) -> list[str]:
         return [interval_text(value, value, form) for value in values]
 
     def intervals(rows: list[Any]) -> list[str]:
-        return [interval_text(row["low"], row["high"], form) if row else "" for row in rows]
+        return [interval_text(row.low, row.high, form) if row else "" for row in rows]
 
     columns = [
-        ("Learner", [each["learner"] for each in learners]),
-        ("Regret", numbers([each["regret"] for each in learners])),
-        ("95% interval", intervals(learners)),
-        ("Behind the first", numbers([each and each["regret"] for each in behind])),
+        ("Learner", [each.learner for each in learners]),
+        ("Regret", numbers([each.total.regret for each in learners])),
+        ("95% interval", intervals([each.total for each in learners])),
+        ("Behind the first", numbers([each and each.regret for each in behind])),
         ("95% interval", intervals(behind)),
-        (f"Mean {found['payoff'] or 'loss'}", [f"{mean:z{mean_form}}" for mean in means]),
-        ("Proved bound", numbers([bounds.get(each["learner"]) for each in learners])),
+        (f"Mean {found.payoff or 'loss'}", [f"{mean:z{mean_form}}" for mean in means]),
+        ("Proved bound", numbers([bounds.get(each.learner) for each in learners])),
     ]
     header, cells = zip(*(column for column in columns if any(column[1]) or column is columns[0]))
     note = (
         "Intervals are Student's, for the mean over runs."
         + " Differences are paired by run, and not adjusted for their number." * (len(learners) > 1)
-        if found["runs"] > 1
+        if found.runs > 1
         else "A single run has no intervals."
     )
-    styles = [found["learners"].index(each) for each in learners]
+    styles = [found.learners.index(each) for each in learners]
     return TableSection("The learners", header, list(zip(*cells)), note, styles)
 
 
 def lost_payoff_name(found: Standings) -> str:
     """What regret means in a replay of recommendations, influence or routes."""
-    kind = "" if found.get("recorded") else "modelled " if found.get("modelled") else "simulated "
-    return f"Total {kind}{found['payoff']} lost (lower is better)"
+    kind = (
+        ""
+        if found.about.get("recorded")
+        else "modelled "
+        if found.about.get("modelled")
+        else "simulated "
+    )
+    return f"Total {kind}{found.payoff} lost (lower is better)"
 
 
-def _best_first(found: Standings) -> list[dict[str, Any]]:
-    return sorted(found["learners"], key=lambda each: each["regret"])
+def _best_first(found: Standings) -> list[Standing]:
+    return sorted(found.learners, key=lambda each: each.total.regret)
 
 
-def _name(learner: dict[str, Any]) -> str:
-    return shortened(learner["learner"], _LONGEST_NAME)
+def _name(learner: Standing) -> str:
+    return shortened(learner.learner, _LONGEST_NAME)
 
 
-def _some(learners: list[dict[str, Any]], joint: str) -> str:
+def _some(learners: list[Standing], joint: str) -> str:
     rest = f" {joint} {counted(len(learners) - 1, 'other learner')}"
     return _name(learners[0]) + rest * (len(learners) > 1)
 
 
 def _format(found: Standings) -> str:
     """The least regret gets three digits, unless it is next to nothing."""
-    sizes = [abs(each["regret"]) for each in found["learners"]]
+    sizes = [abs(each.total.regret) for each in found.learners]
     return number_format(min((size for size in sizes if size > max(sizes) / 1e4), default=0))
 
 
-def _bracketed(row: dict[str, Any], form: str) -> str:
-    ends = interval_text(row["low"], row["high"], form)
+def _bracketed(row: RegretInterval, form: str) -> str:
+    ends = interval_text(row.low, row.high, form)
     return f" (95% interval {ends})" if " to " in ends else ""
-
-
-def standings(results: "Results") -> dict[str, Any]:
-    """Each learner's payoff or loss a round, its regret, and how far that is `behind` the best."""
-    config, summary = results.config, results.summary()
-    winner, *others = summary.sort_values("regret", kind="stable")["learner"]
-    behind = {name: _interval(*results.difference(name, winner)) for name in config.learners}
-    return {
-        "rounds": config.horizon,
-        "runs": config.runs,
-        "seed": config.seed,
-        "payoff": config.payoff,
-        "learners": [
-            {
-                "learner": row["learner"],
-                "per_round": row[config.payoff or "loss"] / config.horizon,
-                **_interval(row["regret"], row["low"], row["high"]),
-                "behind": behind[row["learner"]],
-            }
-            for row in summary.to_dict("records")
-        ],
-        "lead": {"of": winner, "over": others[0], **behind[others[0]]} if others else None,
-    }
-
-
-def _interval(regret: float, *ends: float) -> dict[str, float | None]:
-    low, high = (None if math.isnan(end) else end for end in ends)
-    return {"regret": regret, "low": low, "high": high}

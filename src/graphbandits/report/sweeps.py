@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from graphbandits.core.arrays import Floats
+from graphbandits.core.text import option
 from graphbandits.report.labels import interval_text, number_format, shortened
 from graphbandits.report.regret import regret_name
 from graphbandits.report.sections import Code, Facts, Line, LineChart, Section, TableSection
-from graphbandits.report.standings import is_tie, verdict
+from graphbandits.report.standings import RegretInterval, Standing, Standings, is_tie, verdict
 from graphbandits.theory.words import counted
 
 if TYPE_CHECKING:
@@ -204,7 +205,7 @@ class SweepStandings:
             ends = dict.fromkeys(f"{end:z{number_format(end)}}" for end in (low, high))
             return f"{_short(contests[0][0].entrant())} had a mean regret of {' to '.join(ends)}."
         if len(contests) == 1:
-            return verdict({"runs": self._runs, "learners": self._behind_first(contests[0])})
+            return verdict(self._standings_of(contests[0]))
         won = [rows for rows in contests if not _is_tied(rows)]
         if not won:
             return f"In each of {len(contests):,} settings, there was a tie for the least regret."
@@ -225,16 +226,18 @@ class SweepStandings:
         )
         return f"{_short(leader)} {share}, and was clearly ahead of all others in {clear:,}.{tied}"
 
-    def _behind_first(self, rows: list[Measured]) -> list[dict[str, Any]]:
-        gaps = (self._difference(row.cell, rows[0].cell) for row in rows)
-        return [
-            {
-                "learner": row.entrant(),
-                "regret": row.regret,
-                "behind": dict(zip(("regret", "low", "high"), gap)),
-            }
-            for row, gap in zip(rows, gaps)
+    def _standings_of(self, rows: list[Measured]) -> Standings:
+        """Of one setting, with the best row first. Its verdict needs no rounds, seed or payoff."""
+        learners = [
+            Standing(
+                row.entrant(),
+                math.nan,
+                RegretInterval(row.regret, row.low, row.high),
+                RegretInterval(*self._difference(row.cell, rows[0].cell)),
+            )
+            for row in rows
         ]
+        return Standings(0, self._runs, 0, None, learners)
 
     def table(self, most: int = MOST_ROWS) -> TableSection:
         lines: list[list[str]] = []
@@ -308,7 +311,7 @@ def method_sections(config: Mapping[str, Any]) -> list[Section]:
     if file := config["file"]:
         note = (
             f"Save this as {file['name']}, beside any files that it names, and give it to "
-            f"graphbandits run with --runs {config['runs']}."
+            f"graphbandits run with {option('runs', str(config['runs']))}."
         )
         if len(file["text"]) > _LONGEST_FILE:
             note = "This is cut short. The whole file is in the results' configuration.json."

@@ -11,6 +11,7 @@ from graphbandits.core.arrays import Floats, Ints, read_only
 from graphbandits.core.validation import listed
 from graphbandits.envs.base import Against
 from graphbandits.learners.base import Learner, Setting
+from graphbandits.report.standings import RegretInterval, Standing, Standings
 from graphbandits.simulate.plan import Plan
 from graphbandits.simulate.plays import Origin
 from graphbandits.theory.bounds.curves import bound_curve, has_bound
@@ -177,3 +178,24 @@ class Measurements:
     @property
     def _totals(self) -> tuple[str, Floats]:
         return (self.config.payoff, 0.0 - self.loss) if self.config.payoff else ("loss", self.loss)
+
+
+def standings(results: Measurements) -> Standings:
+    config, summary = results.config, results.summary()
+    winner = summary.sort_values("regret", kind="stable")["learner"].iloc[0]
+    learners = [
+        Standing(
+            row["learner"],
+            row[config.payoff or "loss"] / config.horizon,
+            _interval(row["regret"], row["low"], row["high"]),
+            _interval(*results.difference(row["learner"], winner)),
+        )
+        for row in summary.to_dict("records")
+    ]
+    return Standings(config.horizon, config.runs, config.seed, config.payoff, learners)
+
+
+def _interval(regret: float, low: float, high: float) -> RegretInterval:
+    return (
+        RegretInterval(regret, None, None) if np.isnan(low) else RegretInterval(regret, low, high)
+    )

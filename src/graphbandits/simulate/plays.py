@@ -18,7 +18,6 @@ from graphbandits.envs.networks import Ratings
 from graphbandits.envs.steps import EnvironmentBuffers
 from graphbandits.graphs.arms import Labels
 from graphbandits.learners.base import Learner
-from graphbandits.problems import Influence, Recommend, Route
 from graphbandits.problems.censored import CensoredProblem
 from graphbandits.report.labels import action_text
 from graphbandits.report.plays import Plays, span
@@ -106,7 +105,6 @@ def _count(tally: PlayCounter, buffers: RoundBuffers) -> int:
 
 _MOST_ARMS, _MOST_AMOUNTS = 20, 50
 _USUAL_QUANTILES = np.array([0.002, 0.998])
-_NOUNS = {Influence: "node", Recommend: "item", Route: "road"}
 
 
 class _HeatMapRows(NamedTuple):
@@ -142,9 +140,7 @@ def gathered(
 
 
 def _noun(env: Environment) -> str:
-    if isinstance(env.problem, CensoredProblem):
-        return env.problem.action_name
-    return next((noun for kind, noun in _NOUNS.items() if isinstance(env.problem, kind)), "arm")
+    return env.problem.action_name if env.problem else "arm"
 
 
 def _rows(env: Environment, totals: Floats, most: int | None) -> _HeatMapRows:

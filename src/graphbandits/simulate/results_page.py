@@ -14,8 +14,8 @@ from graphbandits.report.labels import shortened
 from graphbandits.report.page import Page
 from graphbandits.report.regret import regret_lines, regret_name
 from graphbandits.report.sections import Code, LineChart, Section
-from graphbandits.report.standings import lost_payoff_name, standings, standings_table, verdict
-from graphbandits.simulate.measurements import Measurements
+from graphbandits.report.standings import Standings, lost_payoff_name, standings_table, verdict
+from graphbandits.simulate.measurements import Measurements, standings
 from graphbandits.simulate.plays import USUAL_PERIODS, USUAL_RUNS, USUAL_SECONDS, Origin
 from graphbandits.theory.words import counted
 
@@ -152,18 +152,14 @@ def results_page(
     return Page(title, verdict(found), [*sections, code], _setting(results))
 
 
-def network_replay_page(
-    results: Measurements, found: dict[str, Any], title: str, rerun: str
-) -> Page:
+def network_replay_page(results: Measurements, found: Standings, title: str, rerun: str) -> Page:
     sections = _sections(results, found, lost_payoff_name(found), USUAL_SECONDS)
     sections.append(Code("How to rerun it", rerun))
-    return Page(
-        title, verdict(found), sections, " ".join([f"{_size(results)}.", *found["remarks"]])
-    )
+    return Page(title, verdict(found), sections, " ".join([f"{_size(results)}.", *found.remarks]))
 
 
 def _sections(
-    results: Measurements, found: dict[str, Any], y_label: str, seconds: float
+    results: Measurements, found: Standings, y_label: str, seconds: float
 ) -> list[Section]:
     bounds = dict(results.guarantees.curves) if results.guarantees else {}
     table = standings_table(found, {name: bound[-1] for name, bound in bounds.items()})

@@ -164,7 +164,10 @@ class BatchJob:
         naming = [*layout.by, *(["id"] if is_by_id else layout.key)]
         rows = self._read(source, naming, ["played", "cancelled", *outcome_columns(self._spec)])
         names: list[Any] = rows.numbers("id") if is_by_id else rows.names(layout.key)
-        outcomes, is_cancelled = outcomes_in(rows, self._spec), rows.optional("cancelled")
+        outcomes, is_cancelled = (
+            outcomes_in(rows, self._spec),
+            rows.optional("cancelled", "yes or no"),
+        )
         if missing and (is_by_id or source.where or not rows.is_file):
             raise ValueError("--missing needs a whole file, without --where, that has the keys")
         left_waiting = 0
@@ -212,7 +215,10 @@ class BatchJob:
         rows = self._read(source, needed, ["played", "cancelled", *outcome_columns(self._spec)])
         rows.require("played")
         keys, (contexts, terms) = rows.names(layout.key), self._contexts(rows)
-        outcomes, is_cancelled = outcomes_in(rows, self._spec), rows.optional("cancelled")
+        outcomes, is_cancelled = (
+            outcomes_in(rows, self._spec),
+            rows.optional("cancelled", "yes or no"),
+        )
         has_keys = bool(layout.key) or rows.is_file
         if not layout.key:  # What the file says stands in for keys, so a retried job counts once.
             said = repr((rows.names(layout.by), contexts, terms, outcomes)).encode()
@@ -268,7 +274,9 @@ class BatchJob:
 
     def _fill(self, covered: dict[str, set[str]], cells: dict[str, str]) -> int:
         """A shop with no row at all for a day may have been closed, or may send its own file."""
-        typed_in = JobRows(RowSource(cells=cells), self.layout, [], outcome_columns(self._spec))
+        typed_in = JobRows(
+            RowSource(cells=cells), self.layout, [], list(outcome_columns(self._spec))
+        )
         (outcome,), keys, filled = outcomes_in(typed_in, self._spec), dict[Any, set[str]](), 0
         for name, own in covered.items():
             keys.setdefault(tuple(self.label(name).values())[:-1], set()).update(own)

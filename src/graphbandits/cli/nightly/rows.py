@@ -13,7 +13,7 @@ from graphbandits.files.tables import Table, read_table
 from graphbandits.files.tables.reading import typed_rows
 from graphbandits.live.records import name_of, parts_of
 from graphbandits.live.spec import AgentSpec
-from graphbandits.problems.censored import CensoredProblem
+from graphbandits.problems.spec import CellKind
 
 
 class Spellings:
@@ -58,7 +58,6 @@ def _evened(name: str) -> tuple[str, ...]:
     return tuple(part.lstrip("0") if part.isdecimal() else part.casefold() for part in _parts(name))
 
 
-_FLAGS = ("won", "bought", "finished", "good", "cancelled")
 _NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.\d+)?")
 
 
@@ -179,18 +178,17 @@ class JobRows:
         cells = [*(float(each) if _NUMBER.fullmatch(each) else each for each in column[1]), None]
         return [cells[code] for code in column[0].tolist()]
 
-    def optional(self, name: str, is_text: bool = False, is_flag: bool = False) -> list[Any]:
+    def optional(self, name: str, kind: CellKind = "amounts") -> list[Any]:
         """None where the cell is empty, or there is no such column."""
         if not self.has(name):
             return [None] * len(self)
-        is_flag = is_flag or name in _FLAGS
-        if not (is_text or is_flag):
+        if kind == "amounts":
             return self.numbers(name, blank=math.nan)
         cells: list[Any] = [None] * len(self)
         filled = self.table.filled(self._header(name))
         if len(filled):
             table, header = self.table.take(filled), self._header(name)
-            if is_flag:
+            if kind == "yes or no":
                 values = table.flags(header).tolist()
             else:
                 codes, labels = table.labels(header)
@@ -226,29 +224,24 @@ def _spelt_out(date: str) -> str:
     return date if days is None else str(datetime.date.today() + datetime.timedelta(days))
 
 
-_SECOND_BID = "second_bid"
-
-
-def outcome_columns(spec: AgentSpec) -> list[str]:
-    problem = spec.problem
-    if not isinstance(problem, CensoredProblem):
+def outcome_columns(spec: AgentSpec) -> Mapping[str, CellKind]:
+    problem = spec.censored_problem
+    if problem is None:
         raise ValueError("this store's outcomes are not rows of a table; report them from Python")
-    return [*problem.outcome_names, *[_SECOND_BID] * ("bids" in problem.outcome_names)]
+    cells = problem.spec.outcome_cells if problem.spec else {}
+    return cells or dict.fromkeys(problem.outcome_names, "amounts")
 
 
 def outcomes_in(rows: JobRows, spec: AgentSpec) -> list[dict[str, Any]]:
-    names = outcome_columns(spec)
-    if rows.is_file and not all(rows.optional("cancelled")):
-        rows.require(names[0])
-    columns = {name: rows.optional(name, is_text=name == "response") for name in names}
-    arms = spec.labels.all
-    if isinstance(arms[0], bool):
-        columns["played"] = rows.optional("played", is_flag=True)
-    else:
-        columns["played"] = rows.optional("played", is_text=isinstance(arms[0], str))
-    if "response" in columns:
-        columns["response"] = [each and each.lower() for each in columns["response"]]
-    if "bids" in columns:  # The top bid and the second, where they reached the reserve.
-        pairs = zip(columns["bids"], columns.pop(_SECOND_BID))
-        columns["bids"] = [[bid for bid in pair if bid is not None] for pair in pairs]
-    return [dict(zip(columns, row)) for row in zip(*columns.values())]
+    """Each row as the keywords of `Agent.update`."""
+    kinds, first_arm = outcome_columns(spec), spec.labels[0]
+    assert spec.censored_problem
+    if rows.is_file and not all(rows.optional("cancelled", "yes or no")):
+        rows.require(next(iter(kinds)))
+    columns = [rows.optional(name, kind) for name, kind in kinds.items()]
+    arms: CellKind = "names" if isinstance(first_arm, str) else "amounts"
+    played = rows.optional("played", "yes or no" if isinstance(first_arm, bool) else arms)
+    return [
+        {**spec.censored_problem.outcome_in(dict(zip(kinds, cells))), "played": action}
+        for action, *cells in zip(played, *columns)
+    ]

@@ -14,6 +14,7 @@ import pyarrow.parquet
 from python_calamine import CalamineError, CalamineWorkbook, CellError, SheetTypeEnum
 
 from graphbandits.core.arrays import Ints
+from graphbandits.core.text import option
 from graphbandits.core.validation import listed
 from graphbandits.files.tables.column import Column, RawTable
 from graphbandits.files.tables.header import ROWS_SEARCHED, HeaderRow, find_header, require_shape
@@ -90,7 +91,7 @@ def read_workbook(content: bytes, wanted: Sequence[str], sheet: str | None) -> R
         raise ValueError("; ".join(faults.values()) or "it is empty")
     if len(headers) > 1:
         raise ValueError(
-            f"the table may be in sheets {listed(headers, 30)}; say which with --sheet"
+            f"the table may be in sheets {listed(headers, 30)}; say which with {option('sheet')}"
         )
     ((name, header),) = headers.items()
     body = sheets[name][header.line :]
@@ -120,7 +121,9 @@ def _sheets(book: CalamineWorkbook, chosen: str | None) -> dict[str, Sheet]:
     names = [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     fitting = [name for name in names if chosen is None or folded(name) == folded(chosen)]
     if not fitting:
-        raise ValueError(f"no sheet is named {chosen!r}; --sheet takes {listed(names, 30)}")
+        raise ValueError(
+            f"no sheet is named {chosen!r}; {option('sheet')} takes {listed(names, 30)}"
+        )
     sheets = {
         name: book.get_sheet_by_name(name, load_merged_cells=False).to_python(
             skip_empty_area=False, preserve_errors=True

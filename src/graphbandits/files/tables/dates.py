@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from graphbandits.core.arrays import Floats, Ints
+from graphbandits.core.text import option
 from graphbandits.files.tables.column import Column
 from graphbandits.files.tables.strings import Strings, distinct, joined
 
@@ -52,7 +53,6 @@ _CLOCK = re.compile(
     r"(?:z|utc|gmt)?(?:([-+])([01]\d):?([0-5]\d)?)?"
 )
 _EPOCH = date(1970, 1, 1).toordinal()
-_ASK = "say which with --day-first or --month-first"
 
 
 def parse_date(text: str, day_first: bool | None = None) -> np.datetime64:
@@ -62,7 +62,7 @@ def parse_date(text: str, day_first: bool | None = None) -> np.datetime64:
     if not len(fitting):
         raise ValueError(f"{text!r} is not a date; write it like 2024-12-31")
     if len(fitting) > 1:
-        raise ValueError(f"{text!r} may have the day or the month first; {_ASK}")
+        raise ValueError(f"{text!r} may have the day or the month first; {_advice()}")
     return np.datetime64(int(fitting[0]), "s")
 
 
@@ -87,7 +87,7 @@ def read_dates(column: Column, rows: Ints, day_first: bool | None) -> Dates:
         fitting = np.flatnonzero(~(unread & ~unread[::-1]).any(axis=1))
         if len(fitting) != 1:
             where = column.quoted(rows[np.argmax(differ)])
-            raise ValueError(f"{where}, where the day or the month may be first; {_ASK}")
+            raise ValueError(f"{where}, where the day or the month may be first; {_advice()}")
     dates: Dates = readings[fitting[0]].astype(np.int64).astype("datetime64[s]")
     return dates
 
@@ -165,3 +165,7 @@ def _day_number(year: int, month: int, day: int) -> float:
         return date(year, month, day).toordinal() - _EPOCH
     except ValueError:
         return np.nan
+
+
+def _advice() -> str:
+    return f"say which with {option('day_first', 'True')} or {option('day_first', 'False')}"

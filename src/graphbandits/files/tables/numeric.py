@@ -5,6 +5,7 @@ import re
 import numpy as np
 
 from graphbandits.core.arrays import Floats, Ints
+from graphbandits.core.text import option
 from graphbandits.files.numbers import MARKS
 from graphbandits.files.tables.amounts import CURRENCY, Amounts, read_amounts
 from graphbandits.files.tables.column import Column, RawTable
@@ -74,7 +75,7 @@ def _decimal_mark(column: Column, rows: Ints, grid: RawTable) -> str:
         return usual
     raise ValueError(
         f"{column.quoted(unclear[0])}, where the mark may be for decimals or thousands; "
-        "say which is the decimal mark with --decimal . or --decimal ,"
+        f"say which is the decimal mark with {option('decimal', '.')} or {option('decimal', ',')}"
     )
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
+from graphbandits.core.text import option
 from graphbandits.files.numbers import MARKS
 from graphbandits.files.tables.binary import read_parquet, read_workbook
 from graphbandits.files.tables.column import Column, RawTable
@@ -30,7 +31,7 @@ def read_table(
         raise TypeError(f"columns must be a list of names, such as [{columns!r}]")
     with errors_naming(path):
         if decimal not in (None, *MARKS):
-            raise ValueError(f"--decimal must be . or , and not {decimal!r}")
+            raise ValueError(f"{option('decimal')} must be . or , and not {decimal!r}")
         grid = _grid_of(bytes_of(Path(path)), columns, sheet)
         grid.decimal = grid.decimal or decimal
         names = [column.name for column in grid.columns]
@@ -45,7 +46,7 @@ def _grid_of(content: bytes, columns: Sequence[str], sheet: str | None) -> RawTa
     if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         return read_workbook(content, columns, sheet)
     if sheet is not None:
-        raise ValueError("it is not a workbook, so --sheet does not apply")
+        raise ValueError(f"it is not a workbook, so {option('sheet')} does not apply")
     if content.startswith(b"PAR1\x15") or content[:4] == content[-4:] == b"PAR1":
         return read_parquet(content)
     text = decode(content)

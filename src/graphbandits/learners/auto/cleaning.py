@@ -4,115 +4,129 @@ from typing import NamedTuple
 
 from graphbandits.core.arrays import Floats, zeros
 from graphbandits.core.protocol import Feedback
-from graphbandits.learners.auto.posterior import NOISE, NOW, OVERALL, SEEN, VARIED, ArmPosterior
+from graphbandits.learners.auto.posterior import ArmPosterior, SharedEstimates
 
 KINDS = {None: 0, "probability": 1, "signal": 2, "precision": 3}
 _PROBABILITY, _SIGNAL = 1, 2
-_REACH = 3.0  # In spans of the losses so far: how far beyond them a new one is believed.
-_MOST_OWED = 50.0
-_FAINT, _SAMPLED = 0.05, 8  # Shared luck with a slope below this is checked in one round of eight.
 _CLEAREST, _EDGE_ERRORS, _EDGE_WEIGHTS, _PRODUCTS, _SQUARES = range(5)  # Places in `learnt`.
+
+
+class CleaningParams(NamedTuple):
+    """The constants of the cleaning of observations."""
+
+    reach: float = 3.0  # In spans of the losses so far: how far beyond them a new one is believed.
+    most_owed: float = 50.0
+    # Shared luck with a slope below this is checked in one round of eight.
+    faint: float = 0.05
+    sampled: int = 8
 
 
 class Cleaner(NamedTuple):
     kind: int
     losses: Floats
-    worths: Floats
+    precision_shares: Floats
     """For each observation: an unbiased loss, and its precision against the clearest edge's."""
     learnt: Floats
+    params: CleaningParams
 
     def blur(self, weight: float) -> float:
         """The variance that an edge adds, up to a factor that is learnt."""
         blur = ((1.0 - weight) / weight) ** 2 if self.kind == _SIGNAL else 1.0 / weight
         return min(blur, 1e30)
 
-    def worth(self, weight: float, shared: Floats) -> float:
+    def precision_share(self, weight: float, shared: SharedEstimates) -> float:
         """Of playing along an edge of this weight."""
         if self.kind == _PROBABILITY:
             return weight
         learnt = self.learnt
-        guess = shared[OVERALL] / max(learnt[_CLEAREST], 1.0 if self.kind == _SIGNAL else 0.0)
+        guess = shared.overall[0] / max(learnt[_CLEAREST], 1.0 if self.kind == _SIGNAL else 0.0)
         factor = (max(learnt[_EDGE_ERRORS], 0.0) + guess) / (learnt[_EDGE_WEIGHTS] + 1.0)
         extra = max(self.blur(weight) - learnt[_CLEAREST], 0.0)
-        return float(1.0 / (1.0 + extra * factor / shared[NOISE]))
+        return float(1.0 / (1.0 + extra * factor / shared.noise[0]))
 
-    def clean(self, feedback: Feedback, beliefs: ArmPosterior) -> None:
+    def clean(self, feedback: Feedback, posterior: ArmPosterior) -> None:
         for n in range(len(feedback.arms)):
-            self.losses[n], self.worths[n] = feedback.losses[n], 1.0
+            self.losses[n], self.precision_shares[n] = feedback.losses[n], 1.0
         if self.kind >= _SIGNAL:
-            self.weigh(feedback, beliefs)
+            self.weigh(feedback, posterior)
         for n in range(len(feedback.arms)):
-            if self.worths[n] == 1.0:
-                self.losses[n] = self.tamed(feedback.arms[n], self.losses[n], beliefs)
-        if self.kind < _SIGNAL and len(feedback.arms) > 1 and beliefs.shared[VARIED]:
-            self.remove_shared_luck(feedback, beliefs)
+            if self.precision_shares[n] == 1.0:
+                self.losses[n] = self.tamed(feedback.arms[n], self.losses[n], posterior)
+        if self.kind < _SIGNAL and len(feedback.arms) > 1 and posterior.shared.varied[0]:
+            self.remove_shared_noise(feedback, posterior)
 
-    def tamed(self, arm: int, loss: float, beliefs: ArmPosterior) -> float:
+    def tamed(self, arm: int, loss: float, posterior: ArmPosterior) -> float:
         """The first loss of a wholly new size may be a slip. The second counts in full."""
-        believed = self.within_reach(loss, beliefs)
-        beliefs.extremes.add(loss)
+        believed = self.within_reach(loss, posterior)
+        posterior.extremes.add(loss)
         if loss < believed:  # If it was no slip, this is the best arm.
-            beliefs.owed[arm] = min(3.0 * beliefs.filters.counts[arm, 0] + 20.0, _MOST_OWED)
+            posterior.owed[arm] = min(
+                3.0 * posterior.kalman.counts[arm, 0] + 20.0, self.params.most_owed
+            )
         return believed
 
-    def within_reach(self, loss: float, beliefs: ArmPosterior) -> float:
-        low, high = beliefs.extremes.lowest(), beliefs.extremes.highest()
-        if beliefs.shared[SEEN] < 30.0 or high <= low:
+    def within_reach(self, loss: float, posterior: ArmPosterior) -> float:
+        low, high = posterior.extremes.lowest(), posterior.extremes.highest()
+        if posterior.shared.seen[0] < 30.0 or high <= low:
             return loss
-        reach = _REACH * (high - low)
+        reach = self.params.reach * (high - low)
         return float(min(max(loss, low - reach), high + reach))
 
-    def weigh(self, feedback: Feedback, beliefs: ArmPosterior) -> None:
-        learnt, shared = self.learnt, beliefs.shared
+    def weigh(self, feedback: Feedback, posterior: ArmPosterior) -> None:
+        learnt, shared = self.learnt, posterior.shared
         for weight in feedback.weights:
             learnt[_CLEAREST] = min(learnt[_CLEAREST], self.blur(weight))
         for n in range(len(feedback.arms)):
             weight, count = (
                 feedback.weights[n],
-                beliefs.filters.confidence(feedback.arms[n], shared[NOW]),
+                posterior.kalman.confidence(feedback.arms[n], shared.now[0]),
             )
             self.losses[n] /= max(weight, 1e-15) if self.kind == _SIGNAL else 1.0
-            self.worths[n] = worth = self.worth(weight, shared)
-            if worth < 1.0 and count > 0.0 and shared[VARIED]:
+            self.precision_shares[n] = precision_share = self.precision_share(weight, shared)
+            if precision_share < 1.0 and count > 0.0 and shared.varied[0]:
                 # An error says as much about the edges as they are expected to have caused of it.
-                blame = ((1.0 - worth) * count / (count + worth)) ** 2
-                error = self.losses[n] - beliefs.filters.mean(feedback.arms[n])
-                excess = error * error - shared[NOISE] * (1.0 + 1.0 / count)
+                blame = ((1.0 - precision_share) * count / (count + precision_share)) ** 2
+                error = self.losses[n] - posterior.kalman.mean(feedback.arms[n])
+                excess = error * error - shared.noise[0] * (1.0 + 1.0 / count)
                 learnt[_EDGE_ERRORS] += blame * excess / (self.blur(weight) - learnt[_CLEAREST])
                 learnt[_EDGE_WEIGHTS] += blame
 
-    def remove_shared_luck(self, feedback: Feedback, beliefs: ArmPosterior) -> None:
+    def remove_shared_noise(self, feedback: Feedback, posterior: ArmPosterior) -> None:
         """The other arms' errors are a control variate, as far as those arms are better known.
 
         Arms that are always seen together are left alone. Their luck cancels anyway, and an error
         that they share would never be corrected.
         """
-        filters, learnt, best = beliefs.filters, self.learnt, beliefs.filters.best[0]
-        slope = learnt[_PRODUCTS] / (learnt[_SQUARES] + 10.0 * beliefs.shared[OVERALL])
-        slope, now = min(max(slope, 0.0), 1.0), int(beliefs.shared[NOW])
-        if slope < _FAINT and now > _SAMPLED**2 and now % _SAMPLED:
+        kalman, learnt, best = posterior.kalman, self.learnt, posterior.kalman.best[0]
+        slope = learnt[_PRODUCTS] / (learnt[_SQUARES] + 10.0 * posterior.shared.overall[0])
+        slope, now = min(max(slope, 0.0), 1.0), int(posterior.shared.now[0])
+        if slope < self.params.faint and now > self.params.sampled**2 and now % self.params.sampled:
             return
         trusts = errors = counts = 0.0
         for n in range(len(feedback.arms)):
-            count = filters.counts[feedback.arms[n], best]
+            count = kalman.counts[feedback.arms[n], best]
             trust = count / (count + 1.0)
             trusts, counts = trusts + trust, counts + trust * count
-            errors += trust * (self.losses[n] - filters.mean(feedback.arms[n]))
+            errors += trust * (self.losses[n] - kalman.mean(feedback.arms[n]))
         for n in range(len(feedback.arms)):
-            count = filters.counts[feedback.arms[n], best]
+            count = kalman.counts[feedback.arms[n], best]
             trust, error = (
                 count / (count + 1.0),
-                self.losses[n] - filters.mean(feedback.arms[n]),
+                self.losses[n] - kalman.mean(feedback.arms[n]),
             )
             if trusts - trust > 0.3:
-                luck = (errors - trust * error) / (trusts - trust)
+                noise_draw = (errors - trust * error) / (trusts - trust)
                 their_count = (counts - trust * count) / (trusts - trust)
-                learnt[_PRODUCTS] += trust * luck * error
-                learnt[_SQUARES] += trust * luck * luck
-                self.losses[n] -= slope * luck * max(1.0 - (count + 1.0) / (their_count + 1.0), 0.0)
+                learnt[_PRODUCTS] += trust * noise_draw * error
+                learnt[_SQUARES] += trust * noise_draw * noise_draw
+                self.losses[n] -= (
+                    slope * noise_draw * max(1.0 - (count + 1.0) / (their_count + 1.0), 0.0)
+                )
 
 
-def new_cleaner(weights: str | None, most_revealed: int) -> Cleaner:
+def new_cleaner(weights: str | None, most_revealed: int, params: CleaningParams) -> Cleaner:
     learnt = zeros(5)
     learnt[_CLEAREST] = 1e30
-    return Cleaner(KINDS[weights], zeros(most_revealed), zeros(most_revealed), learnt)
+    return Cleaner(
+        KINDS[weights], zeros(most_revealed), zeros(most_revealed), learnt, params=params
+    )

@@ -4,24 +4,57 @@ The featureless `Auto` learns alongside, and decides the rest of the time.
 """
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from graphbandits._jit.compile import not_inlined
-from graphbandits.core.arrays import Floats, cell, zeros
-from graphbandits.core.protocol import Feedback, Turn
+from graphbandits.core.arrays import Floats, cell, cells, zeros
+from graphbandits.core.protocol import Feedback, State, Turn
 from graphbandits.core.search import smallest
 from graphbandits.core.validation import listed
+from graphbandits.learners.auto import AutoLearner
 from graphbandits.learners.auto.cleaning import KINDS
-from graphbandits.learners.auto.graph import GraphAutoState, graph_explanation, new_graph_state
-from graphbandits.learners.auto.pooling import PooledRegressions, new_pooled_regressions
-from graphbandits.learners.auto.posterior import CYCLE, HOPE, NOISE, NOW, OVERALL
+from graphbandits.learners.auto.graph import (
+    GraphAutoParams,
+    GraphAutoState,
+    graph_explanation,
+    new_graph_state,
+)
+from graphbandits.learners.auto.pooling import (
+    PooledRegressions,
+    PoolingParams,
+    new_pooled_regressions,
+)
+from graphbandits.learners.auto.posterior import SharedEstimates
 from graphbandits.learners.base import Setting
 from graphbandits.learners.contextual.encoder import CALENDAR, Inputs, input_notes, new_inputs
 from graphbandits.learners.contextual.packed import add_scaled, dot
 
-_MEMORY = 200.0  # Rounds over which the usual size of a hit is judged.
+
+class ContextualAutoParams(NamedTuple):
+    """The constants of `ContextualAuto`."""
+
+    memory: float = 200.0  # Rounds over which the usual size of a hit is judged.
+    # z² = a + b ln(1 + c × fair share / count).
+    least_boldness: float = 0.25
+    boldness: float = 0.7
+    neglect: float = 0.04
+    jitter: float = 0.25  # The standard deviation of the random part of z.
+    # Looks that teach nothing of the arm played stop at (this × t × noise/cost)^(2/3).
+    looks: float = 0.4
+    least_looks: float = 0.5  # A leader that does not reveal itself is seen this × √t times.
+    trials: float = 3.0  # Features that seem useless still decide with a probability of this/√t.
+    use_stake: float = 0.25
+    grace: float = 150.0
+    use_growth: float = 0.8
+    most_credit: float = 8.0
+    drift_stake: float = 0.15
+    drift_bar: float = 3.0
+    kept: float = 0.35
+    pooling: PoolingParams = PoolingParams()
+    graph: GraphAutoParams = GraphAutoParams()
 
 
 class Evidence(NamedTuple):
@@ -32,27 +65,21 @@ class Evidence(NamedTuple):
     square: Floats
     rounds: Floats
     stake: float
+    params: ContextualAutoParams
 
     def add(self, hit: float) -> None:
         if not hit:
             return
-        self.rounds[0] = min(self.rounds[0] + 1.0, _MEMORY)
+        self.rounds[0] = min(self.rounds[0] + 1.0, self.params.memory)
         self.square[0] += (hit * hit - self.square[0]) / self.rounds[0]
         gain = self.stake * min(max(hit / math.sqrt(self.square[0] + 1e-300), -3.0), 3.0)
         self.wealth[0] = max(self.wealth[0] + gain - 0.5 * gain * gain, 0.0)
 
 
-def new_evidence(stake: float) -> Evidence:
-    return Evidence(cell(), cell(), cell(), stake)
+def new_evidence(stake: float, params: ContextualAutoParams) -> Evidence:
+    return Evidence(cell(), cell(), cell(), stake, params=params)
 
 
-_LEAST_BOLDNESS, _BOLDNESS, _NEGLECT = 0.25, 0.7, 0.04  # z² = a + b ln(1 + c × fair share / count).
-_JITTER = 0.25  # The standard deviation of the random part of z.
-_LOOKS = 0.4  # Looks that teach nothing of the arm played stop at (this × t × noise/cost)^(2/3).
-_LEAST_LOOKS = 0.5  # A leader that does not reveal itself is seen this × √t times.
-_TRIALS = 3.0  # Features that seem useless still decide with a probability of this/√t.
-_USE_STAKE, _GRACE, _USE_GROWTH, _MOST_CREDIT = 0.25, 150.0, 0.8, 8.0
-_DRIFT_STAKE, _DRIFT_BAR, _KEPT = 0.15, 3.0, 0.35
 _SIGNAL = KINDS["signal"]
 _NO_SPREAD = 1e-250
 
@@ -73,11 +100,12 @@ class ContextualAutoState(NamedTuple):
     """Each arm's fading sum of error × inputs."""
     totals: Floats
     """Losses are measured from the first, `_ORIGIN`. `_AGE` is the outcomes that it remembers."""
+    params: ContextualAutoParams
 
     def choose(self, turn: Turn) -> int:
         size, arm = self.inputs.read(turn), self.plain.choose(turn)
-        is_trial = turn.rng.uniform() * math.sqrt(turn.t) < _TRIALS and self.has_varied()
-        if self.is_useful() or (is_trial and not self.plain.watch.has_given_up()):
+        is_trial = turn.rng.uniform() * math.sqrt(turn.t) < self.params.trials and self.has_varied()
+        if self.is_useful() or (is_trial and not self.plain.monitor.has_given_up()):
             turn.report(math.nan)  # Whatever the featureless fallback reported no longer holds.
             self.score(turn, size)
             return self.best_look(turn, size)
@@ -91,45 +119,49 @@ class ContextualAutoState(NamedTuple):
 
     def bar(self) -> float:
         """The evidence that features need. In the first rounds they need none."""
-        return _USE_GROWTH * math.log((1.0 + self.plain.beliefs.shared[NOW]) / _GRACE)
+        return self.params.use_growth * math.log(
+            (1.0 + self.plain.posterior.shared.now[0]) / self.params.grace
+        )
 
     @not_inlined
     def score(self, turn: Turn, size: int) -> None:
-        pool, view, seen = self.pool, self.guide.beliefs, self.totals[_SEEN]
-        shared, arms = self.plain.beliefs.shared, len(view.scores)
+        pool, view, seen = self.pool, self.guide.posterior, self.totals[_SEEN]
+        shared, arms = self.plain.posterior.shared, len(view.scores)
         pool.ridges.predict(self.inputs.row, size)
         pool.ridges.doubt(self.inputs.row, size)
-        neglect = _NEGLECT * self.totals[_AGE] / min(shared[CYCLE], arms)
-        shake = _JITTER * math.sqrt((seen + 1.0) / (seen + 3.0 * arms))
+        neglect = self.params.neglect * self.totals[_AGE] / min(shared.cycle[0], arms)
+        shake = self.params.jitter * math.sqrt((seen + 1.0) / (seen + 3.0 * arms))
         for arm in range(arms):
             doubt = math.sqrt(pool.noise[0] * max(pool.ridges.variances[arm], 0.0))
             growth = math.log(1.0 + neglect / (pool.counts[arm] + 1.0))
-            luck = doubt * turn.rng.normal()
-            view.centres[arm] += 1e-5 * luck  # So rounding errors break no ties.
-            view.reaches[arm] = doubt * math.sqrt(_LEAST_BOLDNESS + _BOLDNESS * growth)
-            view.scores[arm] = view.centres[arm] - view.reaches[arm] + shake * luck
-        best, hope = smallest(view.centres), 0.0
+            noise_draw = doubt * turn.rng.normal()
+            view.means[arm] += 1e-5 * noise_draw  # So rounding errors break no ties.
+            view.widths[arm] = doubt * math.sqrt(
+                self.params.least_boldness + self.params.boldness * growth
+            )
+            view.scores[arm] = view.means[arm] - view.widths[arm] + shake * noise_draw
+        best, hope = smallest(view.means), 0.0
         for arm in range(arms):
             hope += max(best - view.scores[arm], 0.0)
-        view.shared[HOPE] = hope / arms
-        view.shared[NOISE], view.shared[OVERALL] = shared[NOISE], shared[OVERALL]
+        view.shared.optimism[0] = hope / arms
+        view.shared.noise[0], view.shared.overall[0] = shared.noise[0], shared.overall[0]
 
     @not_inlined
     def best_look(self, turn: Turn, size: int) -> int:
-        guide, view, age = self.guide, self.guide.beliefs, self.totals[_AGE]
-        leader = turn.available.lowest(view.centres, turn.rng)[0]
-        best, is_blind = view.centres[leader], not guide.sees_itself(leader, turn)
-        view.scores[leader] = best + view.reaches[leader] if is_blind else view.scores[leader]
+        guide, view, age = self.guide, self.guide.posterior, self.totals[_AGE]
+        leader = turn.available.lowest(view.means, turn.rng)[0]
+        best, is_blind = view.means[leader], not guide.sees_itself(leader, turn)
+        view.scores[leader] = best + view.widths[leader] if is_blind else view.scores[leader]
         target = turn.available.lowest(view.scores, turn.rng)[0]
-        is_due = is_blind and self.pool.counts[leader] < _LEAST_LOOKS * math.sqrt(age)
+        is_due = is_blind and self.pool.counts[leader] < self.params.least_looks * math.sqrt(age)
         if target == leader and not is_due:
             return leader
-        hope = max(best - view.scores[target], 0.0) + 1e-3 * view.reaches[target]
-        if is_due or (is_blind and view.reaches[leader] > view.reaches[target]):
+        hope = max(best - view.scores[target], 0.0) + 1e-3 * view.widths[target]
+        if is_due or (is_blind and view.widths[leader] > view.widths[target]):
             target = leader
         arm = guide.revealer_of(target, best, hope, turn)
-        cost = self.pool.counts[target] ** 1.5 * (view.centres[arm] - best)
-        is_cheap = is_due or cost <= _LOOKS * age * math.sqrt(size * self.pool.noise[0])
+        cost = self.pool.counts[target] ** 1.5 * (view.means[arm] - best)
+        is_cheap = is_due or cost <= self.params.looks * age * math.sqrt(size * self.pool.noise[0])
         return arm if is_cheap or guide.sees_itself(target, turn) else leader
 
     def update(self, feedback: Feedback) -> None:
@@ -137,10 +169,12 @@ class ContextualAutoState(NamedTuple):
         self.learn(feedback, size)
         self.plain.update(feedback)
         totals[_AGE] += 1.0
-        if self.drift.wealth[0] > _DRIFT_BAR + 0.5 * math.log(self.plain.beliefs.shared[NOW]):
-            self.pool.forget(size, _KEPT)
+        if self.drift.wealth[0] > self.params.drift_bar + 0.5 * math.log(
+            self.plain.posterior.shared.now[0]
+        ):
+            self.pool.forget(size, self.params.kept)
             self.drift.wealth[0] = totals[_NEXT_REFIT] = 0.0
-            totals[_AGE] *= _KEPT
+            totals[_AGE] *= self.params.kept
             totals[ALARMS] += 1.0
         if totals[_AGE] >= totals[_NEXT_REFIT] and self.has_varied():
             self.pool.refit(size, totals[_SQUARES] / totals[_SEEN])
@@ -150,69 +184,72 @@ class ContextualAutoState(NamedTuple):
     def learn(self, feedback: Feedback, size: int) -> None:
         totals, row, pool, useful, drifting = self.totals, self.inputs.row, self.pool, 0.0, 0.0
         for n in range(len(feedback.arms)):
-            arm, (loss, worth) = int(feedback.arms[n]), self.cleaned(feedback, n)
-            self.tally(loss, worth)
+            arm, (loss, precision_share) = int(feedback.arms[n]), self.cleaned(feedback, n)
+            self.tally(loss, precision_share)
             # Errors are in standard deviations, so that their products neither overflow nor vanish.
             unit = math.sqrt(totals[_SQUARES] / totals[_SEEN]) if self.has_varied() else 1.0
             if pool.counts[arm] > 0.0:
                 effect = dot(pool.ridges.weights[arm, 1:], row[1:], size - 1) / unit
-                useful += worth * effect * (loss - self.plain.beliefs.filters.mean(arm)) / unit
-            error = pool.learn(arm, row, size, loss - totals[_ORIGIN], worth) / unit
+                useful += (
+                    precision_share * effect * (loss - self.plain.posterior.kalman.mean(arm)) / unit
+                )
+            error = pool.learn(arm, row, size, loss - totals[_ORIGIN], precision_share) / unit
             trace = self.traces[arm]
             drifting += error * dot(trace, row, size)
             add_scaled(trace, trace, size, -1.0 / (10.0 + 8.0 * size))
             add_scaled(trace, row, size, error)
         self.use.add(useful)
-        self.use.wealth[0] = min(self.use.wealth[0], self.bar() + _MOST_CREDIT)
+        self.use.wealth[0] = min(self.use.wealth[0], self.bar() + self.params.most_credit)
         self.drift.add(drifting)
 
     def cleaned(self, feedback: Feedback, n: int) -> tuple[float, float]:
         """A loss and its worth. The featureless cleaning would take features' effects for luck."""
-        cleaner, beliefs, loss = self.plain.cleaner, self.plain.beliefs, feedback.losses[n]
+        cleaner, posterior, loss = self.plain.cleaner, self.plain.posterior, feedback.losses[n]
         if cleaner.kind >= _SIGNAL:
             weight = feedback.weights[n]
             loss /= max(weight, 1e-15) if cleaner.kind == _SIGNAL else 1.0
-            worth = cleaner.worth(weight, beliefs.shared)
-            if worth < 1.0:
-                return loss, max(worth, 1e-30)
-        return cleaner.within_reach(loss, beliefs), 1.0
+            precision_share = cleaner.precision_share(weight, posterior.shared)
+            if precision_share < 1.0:
+                return loss, max(precision_share, 1e-30)
+        return cleaner.within_reach(loss, posterior), 1.0
 
-    def tally(self, loss: float, worth: float) -> None:
+    def tally(self, loss: float, precision_share: float) -> None:
         totals = self.totals
         if not totals[_SEEN]:
             totals[_ORIGIN] = totals[_MEAN] = loss
-        totals[_SEEN] += worth
+        totals[_SEEN] += precision_share
         distance = loss - totals[_MEAN]
-        totals[_MEAN] += worth * distance / totals[_SEEN]
-        totals[_SQUARES] += worth * distance * (loss - totals[_MEAN])
+        totals[_MEAN] += precision_share * distance / totals[_SEEN]
+        totals[_SQUARES] += precision_share * distance * (loss - totals[_MEAN])
 
 
-def featured_notes(setting: Setting) -> int:
-    return input_notes(setting, curved=True)
-
-
-def new_featured_state(setting: Setting) -> ContextualAutoState:
-    arms, inputs, plain = setting.arms, new_inputs(setting, curved=True), new_graph_state(setting)
-    pool = new_pooled_regressions(arms, inputs, setting.features)
-    view = plain.beliefs._replace(
-        centres=pool.ridges.centres,
-        reaches=zeros(arms),
+def new_contextual_state(setting: Setting, params: ContextualAutoParams) -> ContextualAutoState:
+    arms, inputs, plain = (
+        setting.arms,
+        new_inputs(setting, curved=True),
+        new_graph_state(setting, params.graph),
+    )
+    pool = new_pooled_regressions(arms, inputs, setting.features, params.pooling)
+    view = plain.posterior._replace(
+        means=pool.ridges.centres,
+        widths=zeros(arms),
         scores=zeros(arms),
-        shared=zeros(len(plain.beliefs.shared)),
+        shared=cells(SharedEstimates),
     )
     return ContextualAutoState(
         plain=plain,
-        guide=plain._replace(beliefs=view),
+        guide=plain._replace(posterior=view),
         inputs=inputs,
         pool=pool,
-        use=new_evidence(_USE_STAKE),
-        drift=new_evidence(_DRIFT_STAKE),
+        use=new_evidence(params.use_stake, params),
+        drift=new_evidence(params.drift_stake, params),
         traces=zeros((arms, len(inputs.row))),
         totals=zeros(7),
+        params=params,
     )
 
 
-def featured_explanation(state: ContextualAutoState, setting: Setting) -> str:
+def contextual_explanation(state: ContextualAutoState, setting: Setting) -> str:
     if not state.is_useful():
         plain = graph_explanation(state.plain, setting)
         return f"The features have not been seen to predict the losses. {plain}"
@@ -229,3 +266,19 @@ def featured_explanation(state: ContextualAutoState, setting: Setting) -> str:
     if alarms := state.totals[ALARMS]:
         said.append(f"Drift made it forget part of what it knew: {alarms:,.0f} times.")
     return " ".join(said)
+
+
+@dataclass(frozen=True)
+class ContextualAuto(AutoLearner):
+    """`Auto` on a graph with features."""
+
+    params: ContextualAutoParams = field(default_factory=ContextualAutoParams)
+
+    def start(self, setting: Setting) -> State:
+        return new_contextual_state(setting, self.params)
+
+    def notes(self, setting: Setting) -> int:
+        return input_notes(setting, curved=True)
+
+    def explain(self, setting: Setting, state: Any) -> str:
+        return contextual_explanation(state, setting)

@@ -17,7 +17,17 @@ from graphbandits.core.arrays import Floats, Ints, cell, zeros
 
 SPEEDS = np.array([0, 3e-6, 3e-5, 3e-4, 3e-3, 3e-2, 0.5, 30])
 _SPEEDS = 8
-_EVIDENCE = 3.0  # In standard errors: the lead that any drift needs over none.
+
+
+class DriftParams(NamedTuple):
+    """The constants of the filters and tests for moving means."""
+
+    evidence: float = 3.0  # In standard errors: the lead that any drift needs over none.
+    slack: float = 0.25  # In standard deviations: the CUSUM test looks for shifts of twice this.
+    clip: float = 3.0  # In standard deviations: one outlier raises no alarm.
+    fatigue_evidence: float = 3.5  # In standard errors.
+    # An arm whose use is below this, now and usually, says nothing of the slope.
+    idle: float = 0.01
 
 
 class KalmanBank(NamedTuple):
@@ -35,6 +45,7 @@ class KalmanBank(NamedTuple):
     lead_squares: Floats
     predictions: Floats
     best: Ints
+    params: DriftParams
 
     def speed(self) -> float:
         return float(SPEEDS[self.best[0]])
@@ -48,22 +59,22 @@ class KalmanBank(NamedTuple):
             count /= 1.0 + count * self.speed() * (now - self.seen_at[arm])
         return count
 
-    def add(self, arm: int, loss: float, worth: float, now: float) -> None:
-        """`worth` is in observations of the least noisy kind."""
+    def add(self, arm: int, loss: float, precision_share: float, now: float) -> None:
+        """`precision_share` is in observations of the least noisy kind."""
         age, predicted = now - self.seen_at[arm], self.counts[arm, 0] > 0.0
         self.seen_at[arm] = now
         self.predictions[0] += predicted
         counts, means, errors = self.counts[arm], self.means[arm], self.errors
         vagueness = self.vagueness
         still = (loss - means[0]) ** 2
-        trust = worth * counts[0] / (counts[0] + worth)
+        trust = precision_share * counts[0] / (counts[0] + precision_share)
         for n in range(len(errors)):  # A length unknown to the compiler gets this vectorised.
             spread = 1.0 + counts[n] * SPEEDS[n] * age
-            kept = counts[n] / (counts[n] + worth * spread)
+            kept = counts[n] / (counts[n] + precision_share * spread)
             error = loss - means[n]
-            counts[n] = counts[n] / spread + worth
+            counts[n] = counts[n] / spread + precision_share
             means[n] += (1.0 - kept) * error
-            errors[n] += error * error * worth * kept
+            errors[n] += error * error * precision_share * kept
             lead = trust * (still - error * error)
             self.leads[n] += lead
             self.lead_squares[n] += min(lead * lead, 1e290)
@@ -84,7 +95,7 @@ class KalmanBank(NamedTuple):
         """Follow the likeliest speed, and return the variance of the noise that it implies."""
         predictions, least, noise = self.predictions[0] + 1.0, math.inf, overall
         for n in range(_SPEEDS):
-            if n and self.leads[n] <= _EVIDENCE * math.sqrt(self.lead_squares[n]):
+            if n and self.leads[n] <= self.params.evidence * math.sqrt(self.lead_squares[n]):
                 continue
             variance = (self.errors[n] + 0.5 * overall) / predictions
             surprise = predictions * math.log(variance / overall) + self.log_vagueness[n]
@@ -94,7 +105,7 @@ class KalmanBank(NamedTuple):
         return noise
 
 
-def new_kalman_bank(arms: int) -> KalmanBank:
+def new_kalman_bank(arms: int, params: DriftParams) -> KalmanBank:
     counts, means = zeros((arms, _SPEEDS)), zeros((arms, _SPEEDS))
     sums = [zeros(_SPEEDS) for _ in range(5)]
     errors, vagueness, log_vagueness, leads, lead_squares = sums
@@ -110,11 +121,8 @@ def new_kalman_bank(arms: int) -> KalmanBank:
         lead_squares,
         cell(),
         zeros(1, np.int64),
+        params=params,
     )
-
-
-_SLACK = 0.25  # In standard deviations: the CUSUM test looks for shifts of twice this.
-_CLIP = 3.0  # In standard deviations: one outlier raises no alarm.
 
 
 class Cusum(NamedTuple):
@@ -122,8 +130,9 @@ class Cusum(NamedTuple):
     falls: Floats
     odds: Floats
     """That the arm has improved while it was not being seen (Shiryaev 1963)."""
+    params: DriftParams
 
-    def evidence(self, arm: int, surprise: float, unseen_risk: float, coins: bool) -> float:
+    def evidence(self, arm: int, surprise: float, unseen_risk: float, is_binary: bool) -> float:
         """The two-sided CUSUM statistic (Page 1954), as a log-likelihood ratio.
 
         Args:
@@ -132,20 +141,17 @@ class Cusum(NamedTuple):
             coins: Losses take two values, so a rare win says far less than a normal law would.
         """
         odds = self.odds[arm] + unseen_risk
-        fall = min(-surprise, _CLIP if coins else 20.0)
+        fall = min(-surprise, self.params.clip if is_binary else 20.0)
         self.odds[arm] = odds * math.exp(fall - 0.5) if odds > 1e-6 else 0.0
-        surprise = min(max(surprise, -_CLIP), _CLIP)
-        self.rises[arm] = max(0.0, self.rises[arm] + surprise - _SLACK)
-        self.falls[arm] = max(0.0, self.falls[arm] - surprise - _SLACK)
-        return float(2.0 * _SLACK * max(self.rises[arm], self.falls[arm]))
+        surprise = min(max(surprise, -self.params.clip), self.params.clip)
+        self.rises[arm] = max(0.0, self.rises[arm] + surprise - self.params.slack)
+        self.falls[arm] = max(0.0, self.falls[arm] - surprise - self.params.slack)
+        return float(2.0 * self.params.slack * max(self.rises[arm], self.falls[arm]))
 
 
-def new_cusum(arms: int) -> Cusum:
-    return Cusum(zeros(arms), zeros(arms), zeros(arms))
+def new_cusum(arms: int, params: DriftParams) -> Cusum:
+    return Cusum(zeros(arms), zeros(arms), zeros(arms), params=params)
 
-
-_FATIGUE_EVIDENCE = 3.5  # In standard errors.
-_IDLE = 0.01  # An arm whose use is below this, now and usually, says nothing of the slope.
 
 _PRODUCTS, _PRODUCT_SQUARES, _SQUARES, _SLOPE = range(4)  # Places in `Fatigue.totals`.
 
@@ -156,6 +162,7 @@ class Fatigue(NamedTuple):
     charged: Floats
     """The surcharge that each arm's centre and score now hold."""
     totals: Floats
+    params: DriftParams
 
     def slope(self) -> float:
         """What playing an arm adds to its next loss, or 0 while that is in doubt."""
@@ -164,7 +171,7 @@ class Fatigue(NamedTuple):
     def observe(self, arm: int, error: float, count: float, now: float) -> None:
         """`error` is that of a prediction without the surcharge, from `count` observations."""
         totals, age = self.totals, now - self.played_at[arm]
-        if age * _IDLE > 1.0 and self.usual[arm] < _IDLE:
+        if age * self.params.idle > 1.0 and self.usual[arm] < self.params.idle:
             return
         excess = 1.0 / age - self.usual[arm]
         self.usual[arm] += excess / (count + 1.0)
@@ -177,7 +184,7 @@ class Fatigue(NamedTuple):
         totals = self.totals
         # Between rare events the errors are small and all of one sign, so their squares mislead.
         variance = max(totals[_PRODUCT_SQUARES], noise * totals[_SQUARES])
-        sure = totals[_PRODUCTS] > _FATIGUE_EVIDENCE * math.sqrt(variance)
+        sure = totals[_PRODUCTS] > self.params.fatigue_evidence * math.sqrt(variance)
         totals[_SLOPE] = totals[_PRODUCTS] / (totals[_SQUARES] + 1.0) if sure else 0.0
 
     def charge(self, arm: int, now: float) -> float:
@@ -187,7 +194,7 @@ class Fatigue(NamedTuple):
         return float(self.charged[arm] - before)
 
 
-def new_fatigue(arms: int) -> Fatigue:
+def new_fatigue(arms: int, params: DriftParams) -> Fatigue:
     played_at = zeros(arms)
     played_at.fill(-math.inf)
-    return Fatigue(played_at, zeros(arms), zeros(arms), zeros(4))
+    return Fatigue(played_at, zeros(arms), zeros(arms), zeros(4), params=params)

@@ -1,13 +1,15 @@
 """`Auto` for `Influence`: follow who reacts, and search widely if that tells nothing."""
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from graphbandits.core.arrays import Bools, Floats, Indices, Ints, read_only, zeros
-from graphbandits.core.protocol import Feedback, Turn
+from graphbandits.core.protocol import Feedback, State, Turn
 from graphbandits.core.rng import Rng
+from graphbandits.learners.auto import AutoLearner
 from graphbandits.learners.base import Setting
 from graphbandits.learners.influence.ranking import (
     Order,
@@ -19,8 +21,18 @@ from graphbandits.learners.influence.ranking import (
 )
 
 _BACK, _AGAIN = range(2)
-_MOST_PLAYS = 20  # So that one node's edges do not speak for the network.
-_SHARE = 0.75  # Of the edges that must go both ways.
+
+
+class InfluenceAutoParams(NamedTuple):
+    """The constants of `InfluenceAuto`."""
+
+    most_plays: int = 20  # So that one node's edges do not speak for the network.
+    share: float = 0.75  # Of the edges that must go both ways.
+    least_tried: int = 30
+    curiosity: float = 0.45
+    cycle: int = 6
+    least_hits: int = 2
+    replay_every: int = 5  # Replays tell how often a node reaches the same node again.
 
 
 class Mutuality(NamedTuple):
@@ -30,9 +42,10 @@ class Mutuality(NamedTuple):
     """For each node: one that reached it, and one that it last reached. −1 if there is none."""
     trials: Floats
     successes: Floats
+    params: InfluenceAutoParams
 
     def add(self, node: int, plays: float, reached: Indices, rng: Rng) -> None:
-        if plays > _MOST_PLAYS:
+        if plays > self.params.most_plays:
             return
         for test in (_BACK, _AGAIN):
             witness = self.witnesses[test, node]
@@ -49,22 +62,20 @@ class Mutuality(NamedTuple):
 
     def holds(self) -> bool:
         again = (self.successes[_AGAIN] + 0.5) / (self.trials[_AGAIN] + 1.0)
-        expected = _SHARE * again * self.trials[_BACK]
+        expected = self.params.share * again * self.trials[_BACK]
         back = self.successes[_BACK]
-        return bool(back >= 2 and back >= expected - math.sqrt(expected * (1.0 - _SHARE * again)))
+        return bool(
+            back >= 2 and back >= expected - math.sqrt(expected * (1.0 - self.params.share * again))
+        )
 
 
-def new_mutuality(nodes: int) -> Mutuality:
-    return Mutuality(np.full((2, nodes), -1, np.int32), zeros(2), zeros(2))
+def new_mutuality(nodes: int, params: InfluenceAutoParams) -> Mutuality:
+    return Mutuality(np.full((2, nodes), -1, np.int32), zeros(2), zeros(2), params=params)
 
 
-_LEAST_TRIED = 30
-_CURIOSITY = 0.45
-_CYCLE = 6
-_LEAST_HITS = 2
-_REPLAY_EVERY = 5  # Replays tell how often a node reaches the same node again.
 _TRIED, _ROUNDS, _LATEST_HEARD = range(3)
-"""Places in `InfluenceAutoState.counts`. It plans for the horizon, or for twice the rounds so far."""
+"""Places in `InfluenceAutoState.counts`.
+It plans for the horizon, or for twice the rounds so far."""
 
 
 class InfluenceAutoState(NamedTuple):
@@ -82,6 +93,7 @@ class InfluenceAutoState(NamedTuple):
     last_tried: Ints
     """The round, for a node that has no outcome yet."""
     counts: Ints
+    params: InfluenceAutoParams
 
     def tried(self) -> int:
         return int(self.counts[_TRIED])
@@ -100,7 +112,9 @@ class InfluenceAutoState(NamedTuple):
         has_answer = self.indices.scores[best] > -math.inf
         if self.tried() == len(self.order.nodes):
             return best if has_answer else turn.available.draw(self.tried(), turn.rng)[0]
-        if has_answer and (turn.t % _REPLAY_EVERY == 0 or self.tried() >= self.allowance(best)):
+        if has_answer and (
+            turn.t % self.params.replay_every == 0 or self.tried() >= self.allowance(best)
+        ):
             return best
         node = self.try_another(turn)
         return best if node < 0 else node
@@ -117,16 +131,16 @@ class InfluenceAutoState(NamedTuple):
         rounds = self.counts[_ROUNDS]
         # A node as good as the best so far reacts once in this many random rounds.
         wait = len(self.order.nodes) / max(self.reach.means[best], 1.0)
-        enough = _LEAST_TRIED + _CURIOSITY * wait * math.log(rounds)
+        enough = self.params.least_tried + self.params.curiosity * wait * math.log(rounds)
         return float(min(enough, rounds / 3) if self.mutuality.holds() else rounds / 3)
 
     def try_another(self, turn: Turn) -> int:
         """Each cycle has the top of `by_random` and that of `by_all`. The rest are random."""
         tried = self.tried()
-        way = tried % _CYCLE
+        way = tried % self.params.cycle
         rumours = self.by_random if way == 1 else self.by_all
         node = rumours.best_allowed(self.everyone, turn.available)
-        if way not in (1, 3) or rumours.scores[node] < _LEAST_HITS:
+        if way not in (1, 3) or rumours.scores[node] < self.params.least_hits:
             node = self.order.any_allowed(tried, turn.available, turn.rng)
             if node < 0:
                 return node
@@ -167,7 +181,7 @@ class InfluenceAutoState(NamedTuple):
             self.indices.set(node, reach.means[node] + math.sqrt(2.0 * variance * doubt))
 
 
-def new_scout_state(setting: Setting) -> InfluenceAutoState:
+def new_influence_state(setting: Setting, params: InfluenceAutoParams) -> InfluenceAutoState:
     nodes, counts = setting.arms, zeros(3, np.int64)
     counts[_ROUNDS] = setting.horizon or 0
     return InfluenceAutoState(
@@ -177,14 +191,15 @@ def new_scout_state(setting: Setting) -> InfluenceAutoState:
         new_ranking(nodes),
         new_ranking(nodes),
         new_ranking(nodes),
-        new_mutuality(nodes),
+        new_mutuality(nodes, params),
         zeros(nodes, np.bool_),
         zeros(nodes, np.int64),
         counts,
+        params=params,
     )
 
 
-def scout_explanation(state: InfluenceAutoState, setting: Setting) -> str:
+def influence_explanation(state: InfluenceAutoState, setting: Setting) -> str:
     if not state.reach.plays.any():
         return "No outcome has come yet, so it tries nodes at random."
     best = int(state.reach.plays.argmax())
@@ -197,3 +212,16 @@ def scout_explanation(state: InfluenceAutoState, setting: Setting) -> str:
         f"{plan} It has tried {state.tried():,} of {setting.arms:,}. It has played "
         f"{setting.graph.labels[best]!r} most, whose mean reach is {state.reach.means[best]:,.1f}."
     )
+
+
+@dataclass(frozen=True)
+class InfluenceAuto(AutoLearner):
+    """`Auto` on `Influence`."""
+
+    params: InfluenceAutoParams = field(default_factory=InfluenceAutoParams)
+
+    def start(self, setting: Setting) -> State:
+        return new_influence_state(setting, self.params)
+
+    def explain(self, setting: Setting, state: Any) -> str:
+        return influence_explanation(state, setting)

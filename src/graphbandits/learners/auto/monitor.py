@@ -13,15 +13,21 @@ from typing import NamedTuple
 from graphbandits.core.arrays import Floats, zeros
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.learners.auto.cleaning import Cleaner
-from graphbandits.learners.auto.posterior import CYCLE, MEAN, NOW, OVERALL, ArmPosterior
+from graphbandits.learners.auto.posterior import ArmPosterior, SharedEstimates
 from graphbandits.learners.exponential.weights import ExpWeights, new_exp_weights
 
-# It gives up at an estimated regret of a standard errors plus b √(α t ln K) standard deviations.
-_ERRORS, _ALLOWANCE = 2.5, 1.0
-_LAGS = 4.0  # Late feedback excuses this many times its lag in standard deviations.
-_STAY = 100.0  # The fallback stays until this many times the round.
-
 ROUNDS, UNTIL, _PAID, _PAID_VARIANCE, LOWEST = range(5)  # Places in `RegretMonitor.totals`.
+
+
+class MonitorParams(NamedTuple):
+    """The constants of the regret monitor and its fallback."""
+
+    # It gives up at an estimated regret of a standard errors plus b √(α t ln K) standard deviations.
+    errors: float = 2.5
+    allowance: float = 1.0
+    lags: float = 4.0  # Late feedback excuses this many times its lag in standard deviations.
+    stay: float = 100.0  # The fallback stays until this many times the round.
+    rate: float = 0.4
 
 
 class RegretMonitor(NamedTuple):
@@ -35,6 +41,7 @@ class RegretMonitor(NamedTuple):
     assumed: Floats
     totals: Floats
     """`ROUNDS` counts from the last fresh start, and `UNTIL` is on the beliefs' clock."""
+    params: MonitorParams
 
     def has_given_up(self) -> bool:
         return bool(self.totals[UNTIL] > 0.0)
@@ -53,37 +60,39 @@ class RegretMonitor(NamedTuple):
             self.unseen_plays[played] += 1.0
             self.assumed[played] += loss
 
-    def observe(self, arm: int, loss: float, worth: float, beliefs: ArmPosterior) -> None:
-        totals, plays, shared = self.totals, self.unseen_plays[arm], beliefs.shared
+    def observe(
+        self, arm: int, loss: float, precision_share: float, posterior: ArmPosterior
+    ) -> None:
+        totals, plays, shared = self.totals, self.unseen_plays[arm], posterior.shared
         if plays > 0.0:
             correction = plays * loss - self.assumed[arm]
             totals[_PAID] += correction
-            totals[_PAID_VARIANCE] += max(plays**2 * shared[OVERALL] / worth, correction**2)
+            totals[_PAID_VARIANCE] += max(
+                plays**2 * shared.overall[0] / precision_share, correction**2
+            )
             self.unseen_plays[arm] = self.assumed[arm] = 0.0
         age = totals[ROUNDS] - self.seen_at[arm]
         regret = totals[_PAID] - self.paid_by_then[arm] - age * loss
         self.seen_at[arm], self.paid_by_then[arm] = totals[ROUNDS], totals[_PAID]
         self.regrets[arm] += regret
         # One lucky observation after a long time is then no evidence, however rare such luck is.
-        self.variances[arm] += max(age * age * shared[OVERALL] / worth, regret * regret)
-        totals[LOWEST] = min(totals[LOWEST], loss if worth == 1.0 else math.inf)
+        self.variances[arm] += max(age * age * shared.overall[0] / precision_share, regret * regret)
+        totals[LOWEST] = min(totals[LOWEST], loss if precision_share == 1.0 else math.inf)
         variance = self.variances[arm] + totals[_PAID_VARIANCE]
-        if self.regrets[arm] > 0.0 and self.regrets[arm] ** 2 > _ERRORS**2 * variance:
-            usual = shared[OVERALL] * shared[CYCLE] * totals[ROUNDS]
-            allowed = _ALLOWANCE * math.sqrt(usual * math.log(len(self.regrets) + 1.0))
-            allowed += _LAGS * beliefs.pending.lag() * math.sqrt(shared[OVERALL])
-            if self.regrets[arm] > _ERRORS * math.sqrt(variance) + allowed:
-                totals[UNTIL] = _STAY * shared[NOW]
+        if self.regrets[arm] > 0.0 and self.regrets[arm] ** 2 > self.params.errors**2 * variance:
+            usual = shared.overall[0] * shared.cycle[0] * totals[ROUNDS]
+            allowed = self.params.allowance * math.sqrt(usual * math.log(len(self.regrets) + 1.0))
+            allowed += self.params.lags * posterior.pending.lag() * math.sqrt(shared.overall[0])
+            if self.regrets[arm] > self.params.errors * math.sqrt(variance) + allowed:
+                totals[UNTIL] = self.params.stay * shared.now[0]
 
 
-def new_regret_monitor(arms: int) -> RegretMonitor:
+def new_regret_monitor(arms: int, params: MonitorParams) -> RegretMonitor:
     totals = zeros(5)
     totals[LOWEST] = math.inf
     regrets, variances, seen_at, paid, plays, assumed = (zeros(arms) for _ in range(6))
-    return RegretMonitor(regrets, variances, seen_at, paid, plays, assumed, totals)
+    return RegretMonitor(regrets, variances, seen_at, paid, plays, assumed, totals, params=params)
 
-
-_RATE = 0.4
 
 _ROUNDS, _LOWEST, _OFFSET = range(3)  # Places in `Fallback.totals`.
 
@@ -96,20 +105,25 @@ class Fallback(NamedTuple):
     self_loops: bool
     power: float
     """Of the round, in the rate: 1/2 on a strongly observable graph, and 2/3 on a weak one."""
+    params: MonitorParams
 
     def start_afresh(self, lowest: float) -> None:
         self.totals[_ROUNDS], self.totals[_LOWEST] = 0.0, lowest
         for arm in range(len(self.chances)):
             self.weights.estimates[arm], self.chances[arm] = 0.0, 1.0 / len(self.chances)
 
-    def choose(self, shared: Floats, turn: Turn) -> int:
+    def choose(self, shared: SharedEstimates, turn: Turn) -> int:
         totals, arms, rng = self.totals, len(self.chances), turn.rng
-        rounds = totals[_ROUNDS] + 4.0 * shared[CYCLE]
-        rate = _RATE * math.sqrt(math.log(arms + 1.0) / shared[CYCLE]) / rounds**self.power
+        rounds = totals[_ROUNDS] + 4.0 * shared.cycle[0]
+        rate = (
+            self.params.rate
+            * math.sqrt(math.log(arms + 1.0) / shared.cycle[0])
+            / rounds**self.power
+        )
         mixing = 0.0 if self.self_loops else min(rounds ** (self.power - 1.0), 0.5)
         totals[_OFFSET] = 0.5 * rate
         self.weights.set_rate(
-            rate / math.sqrt(shared[OVERALL] + (shared[MEAN] - totals[_LOWEST]) ** 2)
+            rate / math.sqrt(shared.overall[0] + (shared.mean[0] - totals[_LOWEST]) ** 2)
         )
         mixing = self.weights.restrict(turn, mixing, totals[:0])
         for arm in range(arms):
@@ -118,10 +132,10 @@ class Fallback(NamedTuple):
         self.weights.conclude(turn, mixing, totals[:0])
         return arm
 
-    def update(self, feedback: Feedback, cleaner: Cleaner, shared: Floats) -> None:
+    def update(self, feedback: Feedback, cleaner: Cleaner, shared: SharedEstimates) -> None:
         totals, uses_graph = self.totals, feedback.graph.shown() and not len(feedback.weights)
         totals[_ROUNDS] += 1.0
-        self.weights.keep_pace(feedback, totals[_LOWEST] if self.self_loops else shared[MEAN])
+        self.weights.keep_pace(feedback, totals[_LOWEST] if self.self_loops else shared.mean[0])
         if uses_graph:
             feedback.graph.mass_revealing(self.chances, 1.0, feedback.arms, self.observed_with)
         for n in range(len(feedback.arms)):
@@ -129,13 +143,15 @@ class Fallback(NamedTuple):
             if not uses_graph:  # Only the chance of seeing the played arm is then known.
                 if self.self_loops and arm != feedback.played:
                     continue
-                chance = self.chances[arm] if self.self_loops else 1.0 / shared[CYCLE]
+                chance = self.chances[arm] if self.self_loops else 1.0 / shared.cycle[0]
             loss = cleaner.losses[n]
             # An unseen arm counts as best, so that it is tried. Without self-loops that is no use.
-            usual = totals[_LOWEST] if self.self_loops else shared[MEAN]
+            usual = totals[_LOWEST] if self.self_loops else shared.mean[0]
             self.weights.add(arm, (loss - usual) / (chance + totals[_OFFSET]))
 
 
-def new_fallback(arms: int, self_loops: bool, strong: bool) -> Fallback:
+def new_fallback(arms: int, self_loops: bool, strong: bool, params: MonitorParams) -> Fallback:
     power = 1 / 2 if strong else 2 / 3
-    return Fallback(new_exp_weights(arms), zeros(arms), zeros(arms), zeros(3), self_loops, power)
+    return Fallback(
+        new_exp_weights(arms), zeros(arms), zeros(arms), zeros(3), self_loops, power, params=params
+    )

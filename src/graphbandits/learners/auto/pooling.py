@@ -21,10 +21,20 @@ from graphbandits.learners.contextual.packed import (
     triangle,
 )
 
-_LEAST_PRIOR, _LEAST_FOR_CONSTANT, _MOST_PRIOR = 1e-6, 0.05, 1e4
-_ALL_NUMBERS, _ALL_BENDS, _INDICATOR = 1.3, 0.25, 0.4  # The priors to start from.
-_KINSHIP = 1.5  # A family's prior counts as this many well-measured weights.
 _OWN, _COMMON = 0, 1  # Rows of `priors`, `sizes` and `settled`.
+
+
+class PoolingParams(NamedTuple):
+    """The constants of the pooled regressions."""
+
+    least_prior: float = 1e-6
+    least_for_constant: float = 0.05
+    most_prior: float = 1e4
+    # The priors to start from.
+    all_numbers: float = 1.3
+    all_bends: float = 0.25
+    indicator: float = 0.4
+    kinship: float = 1.5  # A family's prior counts as this many well-measured weights.
 
 
 class PooledRegressions(NamedTuple):
@@ -46,6 +56,7 @@ class PooledRegressions(NamedTuple):
     families: Ints
     usual: Floats
     """The prior that a constant, a number, a bend and an indicator start from."""
+    params: PoolingParams
 
     def learn(self, arm: int, row: Floats, size: int, loss: float, worth: float) -> float:
         add_outer(self.grams[arm], row, size, worth)
@@ -139,16 +150,28 @@ class PooledRegressions(NamedTuple):
                 for other in range(size):
                     if self.families[other] == family:
                         squares, count = squares + sizes[other], count + settled[other]
-                prior = (sizes[one] + _KINSHIP * squares / count) / (settled[one] + _KINSHIP)
-                least = _LEAST_FOR_CONSTANT if family == CONSTANT else _LEAST_PRIOR
-                self.priors[kind, one] = min(max(prior, least), _MOST_PRIOR)
+                prior = (sizes[one] + self.params.kinship * squares / count) / (
+                    settled[one] + self.params.kinship
+                )
+                least = (
+                    self.params.least_for_constant
+                    if family == CONSTANT
+                    else self.params.least_prior
+                )
+                self.priors[kind, one] = min(max(prior, least), self.params.most_prior)
 
 
-def new_pooled_regressions(arms: int, inputs: Inputs, features: int) -> PooledRegressions:
-    room, usual = len(inputs.row), np.full(FIRST_COLUMN + 1, _INDICATOR)
-    usual[[CONSTANT, NUMBERS, BENDS]] = 1.0, _ALL_NUMBERS / features, _ALL_BENDS / features
+def new_pooled_regressions(
+    arms: int, inputs: Inputs, features: int, params: PoolingParams
+) -> PooledRegressions:
+    room, usual = len(inputs.row), np.full(FIRST_COLUMN + 1, params.indicator)
+    usual[[CONSTANT, NUMBERS, BENDS]] = (
+        1.0,
+        params.all_numbers / features,
+        params.all_bends / features,
+    )
     priors = zeros((2, room))
-    priors[:], priors[_COMMON, 0] = usual[-1], _MOST_PRIOR
+    priors[:], priors[_COMMON, 0] = usual[-1], params.most_prior
     ridges = new_ridges(arms, priors[_OWN])
     return PooledRegressions(
         ridges=ridges,
@@ -165,4 +188,5 @@ def new_pooled_regressions(arms: int, inputs: Inputs, features: int) -> PooledRe
         noise=cell(1.0),
         families=inputs.families,
         usual=usual,
+        params=params,
     )

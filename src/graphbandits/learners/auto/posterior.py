@@ -1,6 +1,7 @@
-"""What is believed of each arm's mean loss, and how low it may well be.
+"""The posterior of each arm's mean loss, and an optimistic score drawn from it.
 
-Such losses are coins. A coin's variance depends on its mean, and no mean is below the lowest loss.
+Losses that take only two values are treated as coins: a coin's variance depends on its mean, and
+no mean is below the lowest loss.
 
 The prior of the means, and of the noise, is learnt from all the arms together. A score is
 refreshed when its arm is seen or picked, and all of them in a survey every K/4 rounds or so. So
@@ -10,11 +11,12 @@ a round costs what it reveals, apart from two searches for a minimum, unless arm
 import math
 from typing import NamedTuple
 
-from graphbandits.core.arrays import Floats, zeros
+from graphbandits.core.arrays import Floats, cells, zeros
 from graphbandits.core.rng import Rng
 from graphbandits.core.search import smallest
 from graphbandits.learners.auto.drift import (
     Cusum,
+    DriftParams,
     Fatigue,
     KalmanBank,
     new_cusum,
@@ -23,6 +25,38 @@ from graphbandits.learners.auto.drift import (
 )
 
 _LATEST, _ANSWERED, _LAG = range(3)  # Places in `PendingLooks.clock`.
+
+
+class PosteriorParams(NamedTuple):
+    """The constants of the arms' posterior."""
+
+    # An arm's variance allows for this many tosses that fell the other way.
+    least_wins: float = 0.6
+    bend: float = 0.4  # At 1/2, a mean's height above the lowest loss would be about log-normal.
+    # The bend sets in over this many, so that an unlucky start is not final.
+    first_tosses: float = 10.0
+    most_patience: float = 3.0
+    # z² = a + b ln(1 + c × fair share / count).
+    least_boldness: float = 0.3
+    boldness: float = 0.7
+    neglect: float = 0.04
+    jitter: float = 0.53  # The standard deviation of the random part of z.
+    first_arms: float = 4.0  # By round t it has seen at least this many arms, and √t more.
+    most_prior_weight: float = 20.0  # In observations.
+    variance_prior_weight: float = 12.0
+    # Of all arms': one that has had no rare success is not free of noise.
+    least_variance: float = 0.8
+    rare: float = 0.7  # In observations: an arm's variance allows for the best surprise on any arm.
+    fastest_with_own_variance: float = 1e-3
+    hazard: float = 0.0015  # An unseen arm changes with this chance in √(α t) rounds.
+    # After this many such spans, an arm is looked at whatever was seen of it.
+    longest_neglect: float = 30.0
+    # In observations: the pull of all losses on the mean behind a coin's variance.
+    pooled: float = 2.0
+    # In observations.
+    kept: float = 2.0
+    kept_after_alarm: float = 3.0
+    drift: DriftParams = DriftParams()
 
 
 class PendingLooks(NamedTuple):
@@ -55,14 +89,9 @@ class PendingLooks(NamedTuple):
         return float(self.clock[_LAG])
 
 
-def new_pending(arms: int) -> PendingLooks:
+def new_pending_looks(arms: int) -> PendingLooks:
     return PendingLooks(zeros(arms), zeros(arms), zeros(3))
 
-
-_LEAST_WINS = 0.6  # An arm's variance allows for this many tosses that fell the other way.
-_BEND = 0.4  # At 1/2, a mean's height above the lowest loss would be about log-normal.
-_FIRST_TOSSES = 10.0  # The bend sets in over this many, so that an unlucky start is not final.
-_MOST_PATIENCE = 3.0
 
 _LOWEST, _HIGHEST, _OTHERS, _SHARE_LEFT = range(4)  # Places in `LossExtremes.totals`.
 
@@ -70,6 +99,7 @@ _LOWEST, _HIGHEST, _OTHERS, _SHARE_LEFT = range(4)  # Places in `LossExtremes.to
 class LossExtremes(NamedTuple):
     totals: Floats
     """`_SHARE_LEFT` is the share of a coin's variance that cleaning leaves, or else 0."""
+    params: PosteriorParams
 
     def lowest(self) -> float:
         return float(self.totals[_LOWEST])
@@ -77,7 +107,7 @@ class LossExtremes(NamedTuple):
     def highest(self) -> float:
         return float(self.totals[_HIGHEST])
 
-    def are_coins(self) -> bool:
+    def are_binary(self) -> bool:
         return bool(self.totals[_SHARE_LEFT] > 0.0)
 
     def add(self, loss: float) -> None:
@@ -86,59 +116,75 @@ class LossExtremes(NamedTuple):
             self.totals[_OTHERS] += low < high
             self.totals[_LOWEST], self.totals[_HIGHEST] = min(low, loss), max(high, loss)
 
-    def judge(self, filters: KalmanBank, tests: Floats, noise: float) -> None:
+    def judge(self, kalman: KalmanBank, tests: Floats, noise: float) -> None:
         """Two values are not enough: some arm must have shown both."""
         low, high, count, variances = self.lowest(), self.highest(), 0.0, 0.0
         for arm in range(0 if self.totals[_OTHERS] or high <= low else len(tests)):
             count += tests[arm]
-            variances += tests[arm] * (filters.mean(arm) - low) * (high - filters.mean(arm))
+            variances += tests[arm] * (kalman.mean(arm) - low) * (high - kalman.mean(arm))
         tossed = count > 0.0 and variances > 1e-9 * count * (high - low) ** 2
         self.totals[_SHARE_LEFT] = min(noise * count / variances, 1.0) if tossed else 0.0
 
     def variance(self, mean: float, count: float) -> float:
         low, high = self.lowest(), self.highest()
-        least = _LEAST_WINS * (high - low) ** 2 / count
+        least = self.params.least_wins * (high - low) ** 2 / count
         return float(self.totals[_SHARE_LEFT] * max((mean - low) * (high - mean), least))
 
     def bent(self, dip: float, centre: float, count: float) -> float:
         """A dip below the centre, shortened as it nears the lowest loss."""
-        height, bend = centre - self.lowest(), _BEND * count / (count + _FIRST_TOSSES)
+        height, bend = (
+            centre - self.lowest(),
+            self.params.bend * count / (count + self.params.first_tosses),
+        )
         return dip * height / (height + bend * dip) if height > 0.0 and dip > 0.0 else dip
 
     def patience(self, centre: float, best: float) -> float:
         """By how much to put off a look that costs more than the arm could ever gain."""
         odds = (centre - best) / max(best - self.lowest(), 1e-200)
-        return min(math.sqrt(max(odds, 1.0)), _MOST_PATIENCE) if self.are_coins() else 1.0
+        return (
+            min(math.sqrt(max(odds, 1.0)), self.params.most_patience) if self.are_binary() else 1.0
+        )
 
 
-def new_extremes() -> LossExtremes:
+def new_loss_extremes(params: PosteriorParams) -> LossExtremes:
     totals = zeros(4)
     totals[_LOWEST], totals[_HIGHEST] = math.inf, -math.inf
-    return LossExtremes(totals)
+    return LossExtremes(totals, params=params)
 
 
-_LEAST_BOLDNESS, _BOLDNESS, _NEGLECT = 0.3, 0.7, 0.04  # z² = a + b ln(1 + c × fair share / count).
-_JITTER = 0.53  # The standard deviation of the random part of z.
-_FIRST_ARMS = 4.0  # By round t it has seen at least this many arms, and √t more.
-_MOST_PRIOR_WEIGHT = 20.0  # In observations.
-_VARIANCE_PRIOR_WEIGHT = 12.0
-_LEAST_VARIANCE = 0.8  # Of all arms': one that has had no rare success is not free of noise.
-_RARE = 0.7  # In observations: an arm's variance allows for the best surprise on any arm.
-_FASTEST_WITH_OWN_VARIANCE = 1e-3
-_HAZARD = 0.0015  # An unseen arm changes with this chance in √(α t) rounds.
-_LONGEST_NEGLECT = 30.0  # After this many such spans, an arm is looked at whatever was seen of it.
-_POOLED = 2.0  # In observations: the pull of all losses on the mean behind a coin's variance.
-_KEPT, _KEPT_AFTER_ALARM = 2.0, 3.0  # In observations.
+class SharedEstimates(NamedTuple):
+    """What is known of all the arms together. Time is counted in updates.
 
-# Places in `ArmPosterior.shared`.
-NOW, SEEN, MEAN, _SQUARES, OVERALL, NOISE, CYCLE, HOPE, ALARMS, VARIED, _HORIZON = range(11)
-_PRIOR_MEAN, _PRIOR_SHARE, _BEST_SURPRISE, _RISK, _URGENT, _SHAKE, _BEST, _PATIENCE = range(11, 19)
-_OVERDUE = 19
+    `cycle` is the rounds that K observations take, and stands for α. `optimism` is how far a score
+    lies below the best mean, on average. Until the losses have `varied` there is no scale, and 1
+    stands in for their `overall` variance.
+    """
+
+    now: Floats
+    seen: Floats
+    mean: Floats
+    squares: Floats
+    overall: Floats
+    noise: Floats
+    cycle: Floats
+    optimism: Floats
+    alarms: Floats
+    varied: Floats
+    horizon: Floats
+    prior_mean: Floats
+    prior_share: Floats
+    best_surprise: Floats
+    risk: Floats
+    urgent: Floats
+    noise_scale: Floats
+    best: Floats
+    patience: Floats
+    overdue: Floats
 
 
 class ArmPosterior(NamedTuple):
-    filters: KalmanBank
-    changes: Cusum
+    kalman: KalmanBank
+    cusum: Cusum
     pending: PendingLooks
     extremes: LossExtremes
     fatigue: Fatigue
@@ -147,154 +193,163 @@ class ArmPosterior(NamedTuple):
     tests: Floats
     owed: Floats
     """The looks that an arm must still have before it is judged."""
-    centres: Floats
-    reaches: Floats
+    means: Floats
+    widths: Floats
     scores: Floats
-    shared: Floats
-    """Time is counted in updates. `CYCLE` is the rounds that K observations take, and stands
-    for α. `HOPE` is how far a score lies below the best centre, on average. Until the losses have
-    `VARIED` there is no scale, and 1 stands in for their `OVERALL` variance."""
+    shared: SharedEstimates
+    params: PosteriorParams
 
     def variance(self, arm: int) -> float:
         shared = self.shared
-        if self.filters.speed() > _FASTEST_WITH_OWN_VARIANCE:
-            return float(shared[NOISE])
-        prior = max(_VARIANCE_PRIOR_WEIGHT * shared[NOISE], _RARE * shared[_BEST_SURPRISE])
-        own = (self.squares[arm] + prior) / (self.tests[arm] + _VARIANCE_PRIOR_WEIGHT)
-        return float(max(own, _LEAST_VARIANCE * shared[NOISE]))
+        if self.kalman.speed() > self.params.fastest_with_own_variance:
+            return float(shared.noise[0])
+        prior = max(
+            self.params.variance_prior_weight * shared.noise[0],
+            self.params.rare * shared.best_surprise[0],
+        )
+        own = (self.squares[arm] + prior) / (self.tests[arm] + self.params.variance_prior_weight)
+        return float(max(own, self.params.least_variance * shared.noise[0]))
 
-    def coin_variance(self, arm: int, count: float) -> float:
+    def binary_variance(self, arm: int, count: float) -> float:
         """Halfway to the best arm, where a normal law's divergence is close to the coins' own."""
-        mean = 0.5 * (self.filters.mean(arm) + self.shared[_BEST])
-        mean += (self.shared[MEAN] - mean) * _POOLED / (count + _POOLED)
-        variance = self.extremes.variance(mean, count + _VARIANCE_PRIOR_WEIGHT)
-        return float(max(variance, _LEAST_VARIANCE * self.shared[NOISE]))
+        mean = 0.5 * (self.kalman.mean(arm) + self.shared.best[0])
+        mean += (self.shared.mean[0] - mean) * self.params.pooled / (count + self.params.pooled)
+        variance = self.extremes.variance(mean, count + self.params.variance_prior_weight)
+        return float(max(variance, self.params.least_variance * self.shared.noise[0]))
 
     def unseen_risk(self, arm: int) -> float:
-        return float(self.shared[_RISK] * max(self.shared[NOW] - self.filters.seen_at[arm] - 1, 0))
+        return float(
+            self.shared.risk[0] * max(self.shared.now[0] - self.kalman.seen_at[arm] - 1, 0)
+        )
 
     def refresh(self, arm: int, rng: Rng) -> None:
-        shared, filters = self.shared, self.filters
+        shared, kalman = self.shared, self.kalman
         count, between = (
-            filters.confidence(arm, shared[NOW]),
-            shared[_PRIOR_SHARE] * shared[OVERALL],
+            kalman.confidence(arm, shared.now[0]),
+            shared.prior_share[0] * shared.overall[0],
         )
-        coins, risk = self.extremes.are_coins(), self.unseen_risk(arm)
-        variance = self.coin_variance(arm, count) if coins else self.variance(arm)
+        is_binary, risk = self.extremes.are_binary(), self.unseen_risk(arm)
+        variance = self.binary_variance(arm, count) if is_binary else self.variance(arm)
         precision = count / variance
-        doubt = between / (1.0 + precision * between)
-        centre = shared[_PRIOR_MEAN] + doubt * precision * (filters.mean(arm) - shared[_PRIOR_MEAN])
+        mean_variance = between / (1.0 + precision * between)
+        centre = shared.prior_mean[0] + mean_variance * precision * (
+            kalman.mean(arm) - shared.prior_mean[0]
+        )
         if count > 0.0:
-            doubt += shared[NOISE] * min(self.changes.odds[arm] + risk, 1.0)
+            mean_variance += shared.noise[0] * min(self.cusum.odds[arm] + risk, 1.0)
         # Under drift, what is learnt is of use only for about 1/√speed rounds.
-        future = min(shared[NOW] / (count + 1.0), 1.0 / math.sqrt(filters.speed() + 1e-30))
-        boldness = _LEAST_BOLDNESS + _BOLDNESS * math.log(1.0 + _NEGLECT * future / shared[CYCLE])
+        future = min(shared.now[0] / (count + 1.0), 1.0 / math.sqrt(kalman.speed() + 1e-30))
+        boldness = self.params.least_boldness + self.params.boldness * math.log(
+            1.0 + self.params.neglect * future / shared.cycle[0]
+        )
         waiting = self.pending.at(arm)
-        doubt /= 1.0 + doubt * waiting / variance
-        luck = math.sqrt(doubt) * rng.normal()
+        mean_variance /= 1.0 + mean_variance * waiting / variance
+        noise_draw = math.sqrt(mean_variance) * rng.normal()
         centre += self.fatigue.charged[arm]
-        self.centres[arm] = centre + 1e-5 * luck  # So rounding errors break no ties.
-        self.reaches[arm] = math.sqrt(doubt * boldness)
-        dip = self.reaches[arm] - shared[_SHAKE] * luck
-        self.scores[arm] = centre - (self.extremes.bent(dip, centre, count) if coins else dip)
-        neglected = not waiting and risk > shared[_OVERDUE]
+        self.means[arm] = centre + 1e-5 * noise_draw  # So rounding errors break no ties.
+        self.widths[arm] = math.sqrt(mean_variance * boldness)
+        dip = self.widths[arm] - shared.noise_scale[0] * noise_draw
+        self.scores[arm] = centre - (self.extremes.bent(dip, centre, count) if is_binary else dip)
+        neglected = not waiting and risk > shared.overdue[0]
         if neglected:
-            neglected = risk > shared[_OVERDUE] * self.extremes.patience(centre, shared[_BEST])
+            neglected = risk > shared.overdue[0] * self.extremes.patience(centre, shared.best[0])
         if waiting < self.owed[arm] or (
             count > 0.0 and (neglected or self.is_barren(arm, waiting))
         ):
-            self.scores[arm] = min(self.scores[arm], shared[_URGENT])
+            self.scores[arm] = min(self.scores[arm], shared.urgent[0])
 
     def charge_fatigue(self) -> None:
         for arm in range(len(self.scores)):
-            rise = self.fatigue.charge(arm, self.shared[NOW])
-            self.centres[arm] += rise
+            rise = self.fatigue.charge(arm, self.shared.now[0])
+            self.means[arm] += rise
             self.scores[arm] += rise
 
     def is_barren(self, arm: int, waiting: float) -> bool:
         """An arm that has shown only the worst loss may pay rarely but well. Where other arms
         show no such noise, only more looks can tell."""
-        shared, seen = self.shared, self.filters.counts[arm, 0] + waiting
-        gap = self.extremes.highest() - shared[_BEST]
-        barren = self.extremes.highest() - self.filters.means[arm, 0] < 1e-9 * gap
-        return bool(seen < shared[_PATIENCE] and barren and gap * gap > 10.0 * shared[NOISE])
+        shared, seen = self.shared, self.kalman.counts[arm, 0] + waiting
+        gap = self.extremes.highest() - shared.best[0]
+        barren = self.extremes.highest() - self.kalman.means[arm, 0] < 1e-9 * gap
+        return bool(seen < shared.patience[0] and barren and gap * gap > 10.0 * shared.noise[0])
 
-    def observe(self, arm: int, loss: float, worth: float) -> bool:
+    def observe(self, arm: int, loss: float, precision_share: float) -> bool:
         """Returns whether the arm has changed so surely that the others may have too."""
-        shared, filters, alarm = self.shared, self.filters, False
-        count, error = filters.confidence(arm, shared[NOW]), loss - filters.mean(arm)
-        if shared[VARIED]:
-            miss = loss - self.centres[arm] + self.fatigue.charged[arm]
-            self.fatigue.observe(arm, worth * miss, filters.counts[arm, 0], shared[NOW])
+        shared, kalman, alarm = self.shared, self.kalman, False
+        count, error = kalman.confidence(arm, shared.now[0]), loss - kalman.mean(arm)
+        if shared.varied[0]:
+            miss = loss - self.means[arm] + self.fatigue.charged[arm]
+            self.fatigue.observe(arm, precision_share * miss, kalman.counts[arm, 0], shared.now[0])
         if count > 0.0:
-            squared = error * error * worth * count / (worth + count)
-            if shared[VARIED]:
+            squared = error * error * precision_share * count / (precision_share + count)
+            if shared.varied[0]:
                 surprise = math.copysign(math.sqrt(squared / self.variance(arm)), error)
-                risk, coins = self.unseen_risk(arm), self.extremes.are_coins()
-                evidence = self.changes.evidence(arm, surprise, risk, coins)
-                alarm = evidence > 7.0 and evidence > math.log(20.0 * (shared[SEEN] + 100.0))
-            if alarm or self.changes.odds[arm] > 1.0:
-                self.forget(arm, 1e-3 if alarm else _KEPT / self.changes.odds[arm])
+                risk, is_binary = self.unseen_risk(arm), self.extremes.are_binary()
+                evidence = self.cusum.evidence(arm, surprise, risk, is_binary)
+                alarm = evidence > 7.0 and evidence > math.log(20.0 * (shared.seen[0] + 100.0))
+            if alarm or self.cusum.odds[arm] > 1.0:
+                self.forget(arm, 1e-3 if alarm else self.params.kept / self.cusum.odds[arm])
             else:
                 self.squares[arm] += squared
                 self.tests[arm] += 1.0
-                shared[_BEST_SURPRISE] = max(shared[_BEST_SURPRISE], squared * (error < 0.0))
-        filters.add(arm, loss, worth, shared[NOW])
+                shared.best_surprise[0] = max(shared.best_surprise[0], squared * (error < 0.0))
+        kalman.add(arm, loss, precision_share, shared.now[0])
         self.pending.arrive(arm)
         self.owed[arm] = max(self.owed[arm] - 1.0, 0.0)
-        shared[SEEN] += worth
-        deviation = loss - shared[MEAN]
-        shared[MEAN] += deviation * (worth / shared[SEEN])
-        shared[_SQUARES] += worth * deviation * (loss - shared[MEAN])
+        shared.seen[0] += precision_share
+        deviation = loss - shared.mean[0]
+        shared.mean[0] += deviation * (precision_share / shared.seen[0])
+        shared.squares[0] += precision_share * deviation * (loss - shared.mean[0])
         return alarm
 
     def forget(self, arm: int, kept: float) -> None:
-        self.filters.shorten(arm, kept)
-        self.changes.rises[arm] = self.changes.falls[arm] = self.changes.odds[arm] = 0.0
+        self.kalman.shorten(arm, kept)
+        self.cusum.rises[arm] = self.cusum.falls[arm] = self.cusum.odds[arm] = 0.0
         if self.tests[arm] > kept:
             self.squares[arm] *= kept / self.tests[arm]
             self.tests[arm] = kept
 
     def restart(self) -> None:
-        self.shared[ALARMS] += 1.0
+        self.shared.alarms[0] += 1.0
         for arm in range(len(self.scores)):
-            self.forget(arm, _KEPT_AFTER_ALARM)
+            self.forget(arm, self.params.kept_after_alarm)
 
-    def survey(self, rng: Rng) -> None:
+    def refresh_all(self, rng: Rng) -> None:
         shared, arms = self.shared, len(self.scores)
-        shared[_BEST] = smallest(self.centres) if shared[VARIED] else shared[MEAN]
-        shared[VARIED] = shared[_SQUARES] > 1e-250
-        shared[OVERALL] = shared[_SQUARES] / shared[SEEN] if shared[VARIED] else 1.0
-        shared[NOISE] = self.filters.pick_speed(shared[OVERALL])
-        shared[CYCLE] = arms * (shared[NOW] + 1.0) / (shared[SEEN] + 1.0)
-        shared[_RISK] = _HAZARD / math.sqrt(shared[CYCLE] * (shared[NOW] + 1.0))
-        shared[_URGENT] = shared[_BEST] - math.sqrt(shared[OVERALL])
+        shared.best[0] = smallest(self.means) if shared.varied[0] else shared.mean[0]
+        shared.varied[0] = shared.squares[0] > 1e-250
+        shared.overall[0] = shared.squares[0] / shared.seen[0] if shared.varied[0] else 1.0
+        shared.noise[0] = self.kalman.pick_speed(shared.overall[0])
+        shared.cycle[0] = arms * (shared.now[0] + 1.0) / (shared.seen[0] + 1.0)
+        shared.risk[0] = self.params.hazard / math.sqrt(shared.cycle[0] * (shared.now[0] + 1.0))
+        shared.urgent[0] = shared.best[0] - math.sqrt(shared.overall[0])
         # A wait that is safe at the horizon is safe before it.
-        ahead = max(shared[_HORIZON] / (shared[NOW] + 1.0), 1.0)
-        shared[_OVERDUE] = _HAZARD * _LONGEST_NEGLECT * math.sqrt(ahead)
-        self.extremes.judge(self.filters, self.tests, shared[NOISE])
-        shared[_PATIENCE] = 0.0
-        if shared[VARIED] and not self.extremes.are_coins():
-            shared[_PATIENCE] = 2.0 * (shared[NOW] / shared[CYCLE]) ** (1 / 3)
+        ahead = max(shared.horizon[0] / (shared.now[0] + 1.0), 1.0)
+        shared.overdue[0] = self.params.hazard * self.params.longest_neglect * math.sqrt(ahead)
+        self.extremes.judge(self.kalman, self.tests, shared.noise[0])
+        shared.patience[0] = 0.0
+        if shared.varied[0] and not self.extremes.are_binary():
+            shared.patience[0] = 2.0 * (shared.now[0] / shared.cycle[0]) ** (1 / 3)
         was_tiring = self.fatigue.slope() > 0.0
-        self.fatigue.judge(shared[NOISE])
+        self.fatigue.judge(shared.noise[0])
         if was_tiring:
             self.charge_fatigue()
         # The luckiest of many unseen arms would otherwise always look better than a good one.
-        shared[_SHAKE] = _JITTER * math.sqrt((shared[SEEN] + 1.0) / (shared[SEEN] + 3.0 * arms))
+        shared.noise_scale[0] = self.params.jitter * math.sqrt(
+            (shared.seen[0] + 1.0) / (shared.seen[0] + 3.0 * arms)
+        )
         self.learn_prior()
         self.invite_newcomers(rng)
         for arm in range(arms):
             self.refresh(arm, rng)
-        best, hope = smallest(self.centres), 0.0
+        best, hope = smallest(self.means), 0.0
         for arm in range(arms):
             hope += max(best - self.scores[arm], 0.0)
-        shared[HOPE] = hope / arms
+        shared.optimism[0] = hope / arms
 
     def invite_newcomers(self, rng: Rng) -> None:
         """A prior from a few arms may be far too narrow, so ever more are seen whatever it says."""
-        counts, arms = self.filters.counts, len(self.scores)
-        wanted = _FIRST_ARMS + math.sqrt(self.shared[NOW])
+        counts, arms = self.kalman.counts, len(self.scores)
+        wanted = self.params.first_arms + math.sqrt(self.shared.now[0])
         for arm in range(arms):
             wanted -= counts[arm, 0] + self.owed[arm] > 0.0
         first = rng.below(arms)
@@ -305,12 +360,12 @@ class ArmPosterior(NamedTuple):
 
     def learn_prior(self) -> None:
         """One step of the method of moments, with each arm weighted by how well it is known."""
-        shared, filters = self.shared, self.filters
-        noise, least = shared[NOISE], shared[NOISE] / _MOST_PRIOR_WEIGHT
-        between = min(max(shared[_PRIOR_SHARE] * shared[OVERALL], least), shared[OVERALL])
+        shared, kalman = self.shared, self.kalman
+        noise, least = shared.noise[0], shared.noise[0] / self.params.most_prior_weight
+        between = min(max(shared.prior_share[0] * shared.overall[0], least), shared.overall[0])
         weights = offsets = squared_weights = squared_offsets = squares = 0.0
         for arm in range(len(self.scores)):
-            count, offset = filters.confidence(arm, shared[NOW]), filters.mean(arm) - shared[MEAN]
+            count, offset = kalman.confidence(arm, shared.now[0]), kalman.mean(arm) - shared.mean[0]
             if count > 0.0:
                 weight = between * count / (between * count + noise)
                 weights, offsets = weights + weight, offsets + weight * offset
@@ -319,20 +374,20 @@ class ArmPosterior(NamedTuple):
                 squares += weight * weight * (offset * offset - noise / count)
         offset = offsets / max(weights, 1e-300)
         squares += offset * (offset * squared_weights - 2.0 * squared_offsets)
-        shared[_PRIOR_MEAN] = shared[MEAN] + offset
-        between = max((squares + 0.5 * shared[OVERALL]) / (squared_weights + 1.0), least)
-        shared[_PRIOR_SHARE] = between / shared[OVERALL]
+        shared.prior_mean[0] = shared.mean[0] + offset
+        between = max((squares + 0.5 * shared.overall[0]) / (squared_weights + 1.0), least)
+        shared.prior_share[0] = between / shared.overall[0]
 
 
-def new_arm_posterior(arms: int, horizon: int | None) -> ArmPosterior:
-    squares, tests, owed, centres, reaches, scores = (zeros(arms) for _ in range(6))
-    shared = zeros(20)
-    shared[_HORIZON] = horizon or 0
+def new_arm_posterior(arms: int, horizon: int | None, params: PosteriorParams) -> ArmPosterior:
+    squares, tests, owed, means, widths, scores = (zeros(arms) for _ in range(6))
+    shared = cells(SharedEstimates)
+    shared.horizon[0] = horizon or 0
     parts = (
-        new_kalman_bank(arms),
-        new_cusum(arms),
-        new_pending(arms),
-        new_extremes(),
-        new_fatigue(arms),
+        new_kalman_bank(arms, params.drift),
+        new_cusum(arms, params.drift),
+        new_pending_looks(arms),
+        new_loss_extremes(params),
+        new_fatigue(arms, params.drift),
     )
-    return ArmPosterior(*parts, squares, tests, owed, centres, reaches, scores, shared)
+    return ArmPosterior(*parts, squares, tests, owed, means, widths, scores, shared, params=params)

@@ -1,6 +1,7 @@
 """`Auto` where an action is a set of arms: Thompson sampling from each arm's loss or the total."""
 
 import math
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,22 +10,32 @@ from graphbandits._jit.compile import not_inlined
 from graphbandits.core.arrays import Floats, read_only, zeros
 from graphbandits.core.protocol import Feedback, State, Turn
 from graphbandits.graphs.routes.oracle import Oracle
-from graphbandits.learners.auto.drift import Cusum, new_cusum
-from graphbandits.learners.auto.totals import new_totals_state
+from graphbandits.learners.auto import AutoLearner
+from graphbandits.learners.auto.drift import Cusum, DriftParams, new_cusum
+from graphbandits.learners.auto.totals import TotalsParams, new_totals_state
 from graphbandits.learners.base import InPython, Setting, runnable
 from graphbandits.problems.sets import SetProblem
 
-_BOLDNESS = 0.7  # Draws are narrower than the posterior, since a set adds up many of them.
-_OPTIMISM = 0.04  # In deviations. Without any, a long detour needs luck on every road.
-_PARDON = 0.25  # In deviations of noise, over the count: a first look may have met a jam.
-_PATIENCE = 100.0  # Both grow with ln(1 + round/_PATIENCE).
-_DOUBT = 0.5  # At first, arms are thought to differ by this share of their common level.
-_POOLING = 3.0  # The noise of all arms counts as this many of an arm's own observations.
-_ALARM = 11.0  # A log-likelihood ratio.
 _TINY = 1e-300
 
 # Places in `EachArmState.shared`. Sums run over the arms that have been seen.
 _SEEN, _SUM, _SUM_OF_SQUARES, _SCATTER, _REPEATS, _ALARMS, _EXPOSURE, _NOW, _ORIGIN = range(9)
+
+
+class SetAutoParams(NamedTuple):
+    """The constants of `SetAuto`."""
+
+    # Draws are narrower than the posterior, since a set adds up many of them.
+    boldness: float = 0.7
+    optimism: float = 0.04  # In deviations. Without any, a long detour needs luck on every road.
+    pardon: float = 0.25  # In deviations of noise, over the count: a first look may have met a jam.
+    patience: float = 100.0  # Both grow with ln(1 + round/patience).
+    doubt: float = 0.5  # At first, arms are thought to differ by this share of their common level.
+    pooling: float = 3.0  # The noise of all arms counts as this many of an arm's own observations.
+    alarm: float = 11.0  # A log-likelihood ratio.
+    least_unit: float = 0.5  # Of the mean. A road that the map calls instant may still take time.
+    drift: DriftParams = DriftParams()
+    totals: TotalsParams = TotalsParams()
 
 
 class EachArmState(NamedTuple):
@@ -38,6 +49,7 @@ class EachArmState(NamedTuple):
     changes: Cusum
     shared: Floats
     weights: Floats
+    params: SetAutoParams
 
     def prior(self) -> tuple[float, float, float]:
         """The arms' common level, the variance of their means around it, and that of noise."""
@@ -46,13 +58,13 @@ class EachArmState(NamedTuple):
             return 1.0, 0.01, 0.01
         level = shared[_SUM] / shared[_SEEN]
         spread = max(shared[_SUM_OF_SQUARES] - shared[_SUM] * level, 0.0)
-        guess = (_DOUBT * (level + shared[_ORIGIN])) ** 2
+        guess = (self.params.doubt * (level + shared[_ORIGIN])) ** 2
         spread = (spread + 2.0 * guess) / (shared[_SEEN] + 1.0) + _TINY
         return level, spread, (shared[_SCATTER] + spread) / (shared[_REPEATS] + 1.0)
 
     def noise_of(self, arm: int, pooled: float) -> float:
-        return float(self.squares[arm] + _POOLING * pooled) / (
-            max(self.counts[arm] - 1.0, 0.0) + _POOLING
+        return float(self.squares[arm] + self.params.pooling * pooled) / (
+            max(self.counts[arm] - 1.0, 0.0) + self.params.pooling
         )
 
     @not_inlined
@@ -67,14 +79,14 @@ class EachArmState(NamedTuple):
     def choose(self, turn: Turn) -> int:
         level, spread, noise = self.prior()
         unseen, doubt = self.shared[_ORIGIN] + level, math.sqrt(spread)
-        age = math.log1p(turn.t / _PATIENCE)
-        optimism, pardon = _OPTIMISM * age, _PARDON * age * math.sqrt(noise)
+        age = math.log1p(turn.t / self.params.patience)
+        optimism, pardon = self.params.optimism * age, self.params.pardon * age * math.sqrt(noise)
         for arm in range(len(self.units)):
             mean, deviation = unseen, doubt
             if self.counts[arm]:
                 mean, variance = self.believe(arm, level, spread, noise)
                 mean, deviation = mean - pardon / (self.counts[arm] + 1.0), math.sqrt(variance)
-            luck = _BOLDNESS * turn.rng.normal() - optimism
+            luck = self.params.boldness * turn.rng.normal() - optimism
             self.weights[arm] = self.units[arm] * (mean + deviation * luck)
         self.oracle.cheapest(self.weights, turn.parts)
         return int(turn.parts[0])
@@ -94,7 +106,7 @@ class EachArmState(NamedTuple):
             shared[_EXPOSURE] += shared[_NOW] - self.last_seen[arm]
             deviation = math.sqrt(self.noise_of(arm, noise) * (1.0 + 1.0 / count))
             evidence = self.changes.evidence(arm, surprise / deviation, 0.0, False)
-            if evidence > _ALARM:
+            if evidence > self.params.alarm:
                 shared[_ALARMS] += 1.0
                 count = self.squares[arm] = self.changes.rises[arm] = self.changes.falls[arm] = 0.0
         else:
@@ -118,26 +130,27 @@ class EachArmState(NamedTuple):
         return np.array([unit * self.believe(n, *prior)[0] for n, unit in enumerate(self.units)])
 
 
-def new_each_arm_state(oracle: Any, units: Floats) -> EachArmState:
+def new_each_arm_state(oracle: Any, units: Floats, params: SetAutoParams) -> EachArmState:
     counts, means, squares, last_seen, weights = (zeros(len(units)) for _ in range(5))
-    changes = new_cusum(len(units))
+    changes = new_cusum(len(units), params.drift)
     return EachArmState(
-        oracle, units, counts, means, squares, last_seen, changes, zeros(9), weights
+        oracle, units, counts, means, squares, last_seen, changes, zeros(9), weights, params=params
     )
 
 
-_LEAST_UNIT = 0.5  # Of the mean. A road that the map calls instant may still take time.
-
-
-def new_navigator_state(problem: SetProblem) -> State:
+def new_set_state(problem: SetProblem, params: SetAutoParams) -> State:
     """Both states think in multiples of each arm's usual loss, so the map's units do not matter."""
     usual = problem.usual
-    units = np.maximum(usual / usual.mean(), _LEAST_UNIT) if usual.any() else np.ones(len(usual))
-    new_state = new_totals_state if problem.only_total else new_each_arm_state
-    return runnable(new_state(problem.new_oracle(), read_only(units)))
+    units = (
+        np.maximum(usual / usual.mean(), params.least_unit) if usual.any() else np.ones(len(usual))
+    )
+    oracle, units = problem.new_oracle(), read_only(units)
+    if problem.only_total:
+        return runnable(new_totals_state(oracle, units, params.totals))
+    return runnable(new_each_arm_state(oracle, units, params))
 
 
-def navigator_explanation(state: Any, setting: Setting) -> str:
+def set_explanation(state: Any, setting: Setting) -> str:
     problem, scale = setting.problem, setting.scale
     assert isinstance(problem, SetProblem)
     state = state.state if isinstance(state, InPython) else state
@@ -154,3 +167,17 @@ def navigator_explanation(state: Any, setting: Setting) -> str:
         f"{method} Its best guess is {problem.action(int(best[0]), best)!r}, with an expected loss "
         f"of {expected[best].sum() / scale:,.4g}. Changes noticed: {state.alarms():,}."
     )
+
+
+@dataclass(frozen=True)
+class SetAuto(AutoLearner):
+    """`Auto` on routes and other sets of arms."""
+
+    params: SetAutoParams = field(default_factory=SetAutoParams)
+
+    def start(self, setting: Setting) -> State:
+        assert isinstance(setting.problem, SetProblem)
+        return new_set_state(setting.problem, self.params)
+
+    def explain(self, setting: Setting, state: Any) -> str:
+        return set_explanation(state, setting)

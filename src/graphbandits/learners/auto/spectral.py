@@ -1,15 +1,17 @@
 """What `Auto` does for `Recommend`: SpectralUCB that sets its own scales and solves only nearby."""
 
 import math
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from graphbandits._jit.calls import DONE, Call
 from graphbandits.core.arrays import Floats, zeros
-from graphbandits.core.protocol import Feedback, Turn
+from graphbandits.core.protocol import Feedback, State, Turn
 from graphbandits.graphs.laplacian import degrees_of
-from graphbandits.learners.base import Setting
+from graphbandits.learners.auto import AutoLearner
+from graphbandits.learners.base import ArmChange, Setting
 from graphbandits.learners.spectral.posterior import (
     AvailableItems,
     SpectralPosterior,
@@ -20,14 +22,19 @@ from graphbandits.learners.spectral.posterior import (
 from graphbandits.learners.spectral.precision import NearbyPrecision, new_sparse_precision
 from graphbandits.problems.networks import Recommend
 
-_MOST_EDGES = 100_000
-_TOLERANCE = 1e-3
-_RIDGE = 0.003  # As a share of a node's degree.
-_LEAST_DEGREE = 0.3  # As a share of the median. Without it, loose nodes would all be tried first.
-_PROBES = 5
-_OPENING = 5  # Items rated before their spread is believed.
-_BOLDNESS = 0.3
-_USUAL_STAY = 100
+
+class SpectralAutoParams(NamedTuple):
+    """The constants of `SpectralAuto`."""
+
+    most_edges: int = 100_000
+    tolerance: float = 1e-3
+    ridge: float = 0.003  # As a share of a node's degree.
+    # As a share of the median. Without it, loose nodes would all be tried first.
+    least_degree: float = 0.3
+    probes: int = 5
+    opening: int = 5  # Items rated before their spread is believed.
+    boldness: float = 0.3
+    usual_stay: int = 100
 
 
 class SpectralAutoState(NamedTuple):
@@ -36,13 +43,22 @@ class SpectralAutoState(NamedTuple):
     horizon: int
     """Or 0."""
     usual_width: float
+    params: SpectralAutoParams
 
     def choose(self, turn: Turn) -> int:
         self.items.require_item(turn)
-        posterior, scores, tally = self.posterior, self.items.scores, self.posterior.tally
-        centre, diagonal = tally.centre(), posterior.precision.whole.diagonal
-        bonus = self.boldness(turn.t) * tally.spread() / self.usual_width
-        trust = 1.0 if bonus > 0.0 and tally.rated() >= min(_OPENING, len(scores)) else 0.0
+        posterior, scores, ratings_seen = (
+            self.posterior,
+            self.items.scores,
+            self.posterior.ratings_seen,
+        )
+        centre, diagonal = ratings_seen.centre(), posterior.precision.whole.diagonal
+        bonus = self.boldness(turn.t) * ratings_seen.spread() / self.usual_width
+        trust = (
+            1.0
+            if bonus > 0.0 and ratings_seen.rated() >= min(self.params.opening, len(scores))
+            else 0.0
+        )
         bonus = bonus if trust else 1.0
         for node in range(len(scores)):
             # The first variances are estimates. No true one is below the inverse of the diagonal.
@@ -55,27 +71,31 @@ class SpectralAutoState(NamedTuple):
     def boldness(self, t: int) -> float:
         """A find is worth more, the more often it can be offered again."""
         if not self.items.repeat:
-            return _BOLDNESS
-        left = self.horizon - t + 1 if t <= self.horizon else max(t, _USUAL_STAY)
-        return _BOLDNESS * math.log1p(left)
+            return self.params.boldness
+        left = self.horizon - t + 1 if t <= self.horizon else max(t, self.params.usual_stay)
+        return self.params.boldness * math.log1p(left)
 
     def update(self, feedback: Feedback) -> None:
         self.posterior.learn(feedback)
 
 
-def new_climber_state(setting: Setting, problem: Recommend) -> SpectralAutoState:
+def new_spectral_state(
+    setting: Setting, problem: Recommend, params: SpectralAutoParams
+) -> SpectralAutoState:
     degrees, count = degrees_of(problem.similarity), setting.arms
     strength = 1 / float(np.median(degrees[degrees > 0])) if degrees.any() else 1.0
-    ridges = np.maximum(_RIDGE * strength * degrees, _LEAST_DEGREE - strength * degrees)
-    whole = new_sparse_precision(problem.similarity, ridges, _TOLERANCE, strength)
-    precision = NearbyPrecision(whole, _MOST_EDGES, zeros(count, np.int32), zeros(count, np.bool_))
-    ratios = zeros(_PROBES)
+    ridges = np.maximum(params.ridge * strength * degrees, params.least_degree - strength * degrees)
+    whole = new_sparse_precision(problem.similarity, ridges, params.tolerance, strength)
+    precision = NearbyPrecision(
+        whole, params.most_edges, zeros(count, np.int32), zeros(count, np.bool_)
+    )
+    ratios = zeros(params.probes)
     Call(_probe, precision, zeros(count), ratios)()
     variances = np.median(ratios) / whole.diagonal
     posterior = new_posterior(precision, new_rating_stats(setting, centred=True), variances)
     usual_width = math.sqrt(variances.mean())
     return SpectralAutoState(
-        posterior, new_available_items(setting), setting.horizon or 0, usual_width
+        posterior, new_available_items(setting), setting.horizon or 0, usual_width, params=params
     )
 
 
@@ -88,16 +108,35 @@ def _probe(precision: NearbyPrecision, column: Floats, ratios: Floats) -> int:
     return DONE
 
 
-def climber_explanation(state: SpectralAutoState, setting: Setting) -> str:
-    tally = state.posterior.tally
+def spectral_explanation(state: SpectralAutoState, setting: Setting) -> str:
+    ratings_seen = state.posterior.ratings_seen
     rule = (
         "It expects similar items to be rated alike, and offers the item with the best mix of "
         "expected rating and doubt."
     )
-    if not tally.rated():
+    if not ratings_seen.rated():
         return f"{rule} Nothing has been rated yet."
-    best = int(np.argmax(state.posterior.of_sums - tally.centre() * state.posterior.of_counts))
+    best = int(
+        np.argmax(state.posterior.of_sums - ratings_seen.centre() * state.posterior.of_counts)
+    )
     return (
-        f"{rule} The {tally.rated():,} rated so far average {tally.origin() + tally.centre():.3g}. "
+        f"{rule} The {ratings_seen.rated():,} rated so far average {ratings_seen.origin() + ratings_seen.centre():.3g}. "
         f"It expects most of {setting.graph.labels[best]!r}: {state.posterior.mean(best):.3g}."
     )
+
+
+@dataclass(frozen=True)
+class SpectralAuto(AutoLearner):
+    """`Auto` on `Recommend`."""
+
+    params: SpectralAutoParams = field(default_factory=SpectralAutoParams)
+
+    def start(self, setting: Setting) -> State:
+        assert isinstance(setting.problem, Recommend)
+        return new_spectral_state(setting, setting.problem, self.params)
+
+    def explain(self, setting: Setting, state: Any) -> str:
+        return spectral_explanation(state, setting)
+
+    def transfer(self, old: Any, new: Any, change: ArmChange) -> bool:
+        return bool(new.items.transfer_from(old.items, change))

@@ -10,16 +10,22 @@ from graphbandits.core.arrays import Floats, Indices, zeros
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.validation import whole_number
 from graphbandits.graphs.routes.oracle import Oracle
-from graphbandits.learners.auto.drift import Cusum, new_cusum
+from graphbandits.learners.auto.drift import Cusum, DriftParams, new_cusum
 
 MOST_ARMS = 5000
-_BOLDNESS = 0.85  # Draws are narrower than the posterior.
-_DOUBT = 0.6  # The prior deviation of an arm's mean, as a share of the common level.
-_FIRST_NOISE = 0.5  # As a share of the common level, with the weight of two observations.
-_LEAST_NOISE = 1e-3
-_ALARM = 12.0  # A log-likelihood ratio.
 
 _REPORTS, _SQUARES, _SCATTER, _FREEDOM, _ALARMS = range(5)  # Places in `TotalsState.shared`.
+
+
+class TotalsParams(NamedTuple):
+    """The constants of the regression on totals."""
+
+    boldness: float = 0.85  # Draws are narrower than the posterior.
+    doubt: float = 0.6  # The prior deviation of an arm's mean, as a share of the common level.
+    first_noise: float = 0.5  # As a share of the common level, with the weight of two observations.
+    least_noise: float = 1e-3
+    alarm: float = 12.0  # A log-likelihood ratio.
+    drift: DriftParams = DriftParams()
 
 
 class TotalsState(NamedTuple):
@@ -34,6 +40,7 @@ class TotalsState(NamedTuple):
     shared: Floats
     weights: Floats
     loadings: Floats
+    params: TotalsParams
 
     def level(self) -> float:
         """The root mean square of the loss for each unit."""
@@ -45,7 +52,9 @@ class TotalsState(NamedTuple):
         for arm in range(len(self.units)):
             for row in range(len(self.units)):
                 self.root[row, arm] = 0.0
-            self.root[arm, arm] = self.root[len(self.units), arm] = _DOUBT * self.units[arm]
+            self.root[arm, arm] = self.root[len(self.units), arm] = (
+                self.params.doubt * self.units[arm]
+            )
 
     @not_inlined
     def combine(self) -> None:
@@ -56,7 +65,7 @@ class TotalsState(NamedTuple):
             _add(self.weights, self.root[place], loading)
 
     def choose(self, turn: Turn) -> int:
-        width = _BOLDNESS * self.level() if self.shared[_REPORTS] else 0.1
+        width = self.params.boldness * self.level() if self.shared[_REPORTS] else 0.1
         for place in range(len(self.loadings)):
             self.loadings[place] = width * turn.rng.normal()
         self.combine()
@@ -77,13 +86,18 @@ class TotalsState(NamedTuple):
         shared[_REPORTS] += 1.0
         shared[_SQUARES] += (total / length) ** 2
         level, surprise = self.level(), total - expected
-        noise = (shared[_SCATTER] / level**2 + 2.0 * _FIRST_NOISE**2) / (shared[_FREEDOM] + 2.0)
-        noise = max(noise, _LEAST_NOISE**2) * squares
+        noise = (shared[_SCATTER] / level**2 + 2.0 * self.params.first_noise**2) / (
+            shared[_FREEDOM] + 2.0
+        )
+        noise = max(noise, self.params.least_noise**2) * squares
         variance = self.condition(feedback.parts[:size], surprise, noise)
         # Only this share of a surprise is put down to noise.
         shared[_FREEDOM] += noise / variance
         shared[_SCATTER] += (surprise * noise / variance) ** 2 / squares
-        if self.changes.evidence(0, surprise / (level * math.sqrt(variance)), 0.0, False) > _ALARM:
+        if (
+            self.changes.evidence(0, surprise / (level * math.sqrt(variance)), 0.0, False)
+            > self.params.alarm
+        ):
             shared[_ALARMS] += 1.0
             self.changes.rises[0] = self.changes.falls[0] = 0.0
             self.forget()
@@ -121,16 +135,17 @@ def _add(target: Floats, source: Floats, factor: float) -> None:
             target[place] += factor * source[place]
 
 
-def new_totals_state(oracle: Any, units: Floats) -> TotalsState:
+def new_totals_state(oracle: Any, units: Floats, params: TotalsParams) -> TotalsState:
     arms = whole_number("with totals alone, the number of arms", len(units), most=MOST_ARMS)
-    root = _DOUBT * np.vstack([np.diag(units), units])
+    root = params.doubt * np.vstack([np.diag(units), units])
     return TotalsState(
         oracle,
         units,
         units.copy(),
         root,
-        new_cusum(1),
+        new_cusum(1, params.drift),
         zeros(5),
         zeros(arms),
         zeros(arms + 1),
+        params=params,
     )

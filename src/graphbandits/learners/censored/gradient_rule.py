@@ -22,6 +22,11 @@ class GradientRule(Learner):
     `top` is the most demand to expect, by default the highest level. It starts at half of that,
     and stocks the level nearest its target. If `seasonal`, it is a separate rule for each hour of
     the week, which it reads from the first date among the features. It ignores all others.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Replay(gb.problems.Stock(range(9), price=5, cost=1), [4] * 3000)
+    >>> gb.trace(gb.GradientRule(), env).rounds().arm.mode().item()  # Played most.
+    4
     """
 
     step: float = 0.3

@@ -28,6 +28,11 @@ class KaplanMeier(Learner):
     `exploration` × √t rounds at risk. For reserves and timeouts, what is unseen counts against
     exploring, so it also plays the action that shows the most in the first ten rounds and whenever
     t is a square. It weighs all rounds alike, and ignores features.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Replay(gb.problems.Stock(range(9), price=5, cost=1), [4] * 3000)
+    >>> gb.trace(gb.KaplanMeier(), env).rounds().arm.mode().item()  # Played most.
+    4
     """
 
     exploration: float = 10.0
@@ -41,7 +46,7 @@ class KaplanMeier(Learner):
         return False
 
     def favourite(self, state: "KaplanMeierState") -> int:
-        return int(state.worth.argmax())
+        return int(state.expected_payoffs.argmax())
 
     def start(self, setting: Setting) -> "KaplanMeierState":
         problem = setting.problem
@@ -54,7 +59,7 @@ class KaplanMeier(Learner):
         return KaplanMeierState(
             cells,
             planner,
-            isinstance(problem, Bid | Reserve),
+            problem.shows_high_values,
             isinstance(problem, Reserve | Timeout),
             float(self.exploration),
             at_risk,
@@ -68,20 +73,20 @@ class KaplanMeierState(NamedTuple):
     cells: ValueCells
     planner: PiecewisePlanner
     from_top: bool
-    surveys: bool
+    probes: bool
     exploration: float
     at_risk: Floats
     ended: Floats
     below: Floats
-    worth: Floats
+    expected_payoffs: Floats
 
     def choose(self, turn: Turn) -> int:
         return turn.available.nearest(self.wanted(turn))
 
     def wanted(self, turn: Turn) -> int:
-        below, last = self.below, len(self.worth)
+        below, last = self.below, len(self.expected_payoffs)
         turn.report(1.0)
-        self.worth[:] = 0.0
+        self.expected_payoffs[:] = 0.0
         below[last + 1] = 1.0
         for place in range(len(self.at_risk)):
             survival = 1.0
@@ -89,12 +94,12 @@ class KaplanMeierState(NamedTuple):
                 cell = last - step if self.from_top else step
                 survival *= 1.0 - self.ended[place, cell] / max(self.at_risk[place, cell], 1.0)
                 below[cell + 1 - self.from_top] = survival if self.from_top else 1.0 - survival
-            self.planner.add_worth(
-                below, self.cells.typical[place], turn.context, place, self.worth
+            self.planner.add_expected_payoffs(
+                below, self.cells.typical[place], turn.context, place, self.expected_payoffs
             )
-        if self.surveys and (turn.t <= 10 or int(math.sqrt(turn.t)) ** 2 == turn.t):
+        if self.probes and (turn.t <= 10 or int(math.sqrt(turn.t)) ** 2 == turn.t):
             return 0 if self.from_top else last - 1
-        arm = best_of(self.worth, 0)
+        arm = best_of(self.expected_payoffs, 0)
         if self.at_risk[0, arm + 1 - self.from_top] >= self.exploration * math.sqrt(turn.t):
             return arm
         return max(arm - 1, 0) if self.from_top else min(arm + 1, last - 1)

@@ -13,7 +13,6 @@ from graphbandits._jit.calls import DONE, Call
 from graphbandits._jit.compile import kernel, large_kernel
 from graphbandits.core.arrays import Bools, Floats, read_only, zeros
 from graphbandits.problems.censored import CensoredProblem, PayoffRules
-from graphbandits.problems.custom import Custom
 
 
 class ValueCells(NamedTuple):
@@ -43,8 +42,8 @@ class PiecewisePlanner(NamedTuple):
     open terms. The lines are an intercept and a slope for each of the three pieces."""
     sums: Floats
 
-    def add_worth(
-        self, below: Floats, typical: Floats, context: Floats, place: int, worth: Floats
+    def add_expected_payoffs(
+        self, below: Floats, typical: Floats, context: Floats, place: int, expected_payoffs: Floats
     ) -> None:
         sums, total, terms = self.sums, 0.0, self.lines.shape[1]
         for cell in range(len(typical)):
@@ -53,8 +52,8 @@ class PiecewisePlanner(NamedTuple):
         for term in range(terms):
             line = self.lines[place, term]
             factor = context[len(context) + term - terms] if term else 1.0
-            for arm in range(len(worth)):
-                worth[arm] += factor * (
+            for arm in range(len(expected_payoffs)):
+                expected_payoffs[arm] += factor * (
                     line[0, arm] * below[arm]
                     + line[1, arm] * sums[arm]
                     + line[2, arm] * (below[arm + 1] - below[arm])
@@ -70,17 +69,17 @@ class TablePlanner(NamedTuple):
     payoffs: Floats
     """A row for each cell."""
 
-    def add_worth(
-        self, below: Floats, typical: Floats, context: Floats, place: int, worth: Floats
+    def add_expected_payoffs(
+        self, below: Floats, typical: Floats, context: Floats, place: int, expected_payoffs: Floats
     ) -> None:
         for cell in range(len(self.payoffs)):
             chance, row = below[cell + 1] - below[cell], self.payoffs[cell]
-            for arm in range(len(worth)):
-                worth[arm] += chance * row[arm]
+            for arm in range(len(expected_payoffs)):
+                expected_payoffs[arm] += chance * row[arm]
 
 
 def new_planner(problem: CensoredProblem) -> PiecewisePlanner | TablePlanner:
-    if isinstance(problem, Custom):
+    if problem.payoffs is not None:
         return TablePlanner(read_only(problem.payoffs.T.copy()))
     cuts, arms, terms = problem.cuts, len(problem.amounts), len(problem.terms)
     step = abs(cuts[-1]) or 1.0
@@ -132,20 +131,20 @@ def count_to(rising: Floats, value: float) -> int:
 
 
 @kernel
-def best_of(worth: Floats, first: int) -> int:
-    """The first arm, from `first` on, whose worth is the highest."""
-    best, most = first, worth[first]
-    for arm in range(first + 1, len(worth)):
-        if worth[arm] > most:
-            best, most = arm, worth[arm]
+def best_of(expected_payoffs: Floats, first: int) -> int:
+    """The first arm, from `first` on, whose expected payoff is the highest."""
+    best, most = first, expected_payoffs[first]
+    for arm in range(first + 1, len(expected_payoffs)):
+        if expected_payoffs[arm] > most:
+            best, most = arm, expected_payoffs[arm]
     return best
 
 
 @large_kernel
-def best_among(worth: Floats, first: int, allowed: Bools) -> int:
+def best_among(expected_payoffs: Floats, first: int, allowed: Bools) -> int:
     """The same among the arms allowed. If there is none, arm 0."""
     best, most = 0, -math.inf
-    for arm in range(len(worth) - 1, first - 1, -1):
-        if allowed[arm] and not worth[arm] < most:
-            best, most = arm, worth[arm]
+    for arm in range(len(expected_payoffs) - 1, first - 1, -1):
+        if allowed[arm] and not expected_payoffs[arm] < most:
+            best, most = arm, expected_payoffs[arm]
     return best

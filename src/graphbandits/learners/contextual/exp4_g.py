@@ -44,6 +44,11 @@ class Exp4G(Learner):
         advice: Or else a table with a row for each round and a column for each expert, whose cells
             are arms or distributions. With neither, each arm is an expert.
         rate: A fixed η.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Bernoulli([0.8, 0.1, 0.8], gb.graphs.ordered(3))
+    >>> gb.trace(gb.Exp4G([lambda context: 0, lambda context: 1]), env, horizon=3000).rounds().arm.mode().item()
+    1
     """
 
     experts: Any = None

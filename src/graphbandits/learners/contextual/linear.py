@@ -118,6 +118,12 @@ class LinUCB(_Linear):
     Here x holds a constant, the scaled numbers and an indicator for each category.
 
     The default width is a usual one in practice, below what the proofs of regret ask for.
+
+    >>> import graphbandits as gb
+    >>> losses, contexts = [[0.9, 0.1], [0.1, 0.9], [0.9, 0.1]] * 300, [[0], [1], [0]] * 300
+    >>> env = gb.envs.Table(losses, gb.graphs.bandit(2), contexts=contexts)
+    >>> gb.trace(gb.LinUCB(), env).rounds().arm[1::3].mode().item()  # Where the feature is 1.
+    0
     """
 
     width: float = 0.25
@@ -138,6 +144,12 @@ class LinTS(_Linear):
     draw predicts the lowest loss. Only that prediction is drawn, which has the same law.
 
     The default spread is a usual one in practice, below what the proof asks for.
+
+    >>> import graphbandits as gb
+    >>> losses, contexts = [[0.9, 0.1], [0.1, 0.9], [0.9, 0.1]] * 300, [[0], [1], [0]] * 300
+    >>> env = gb.envs.Table(losses, gb.graphs.bandit(2), contexts=contexts)
+    >>> gb.trace(gb.LinTS(), env).rounds().arm[1::3].mode().item()  # Where the feature is 1.
+    0
     """
 
     spread: float = 0.1

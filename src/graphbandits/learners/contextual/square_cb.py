@@ -33,6 +33,12 @@ class SquareCBG(Learner):
         closed_forms: On complete, ordered and undirected graphs, loopless cliques and apple
             tasting, use the paper's formulas, which are near the minimum. False solves the
             program there too. Above 300 arms a greedy cover stands in for the solver.
+
+    >>> import graphbandits as gb
+    >>> losses, contexts = [[0.9, 0.1], [0.1, 0.9], [0.9, 0.1]] * 300, [[0], [1], [0]] * 300
+    >>> env = gb.envs.Table(losses, gb.graphs.bandit(2), contexts=contexts)
+    >>> gb.trace(gb.SquareCBG(), env).rounds().arm[1::3].mode().item()  # Where the feature is 1.
+    0
     """
 
     regressor: Any = None

@@ -23,6 +23,11 @@ class AdaHedge(Learner):
     `Exp3SET`. Expected regret is then proved to be at most 2 √((1 + ln K) m T), where m is the size
     of the largest acyclic subgraph. Late feedback adds its gap under the weights of the time when
     it arrives. A round costs O(K), plus the in-degree of each revealed arm.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Bernoulli([0.8, 0.1, 0.8], gb.graphs.full(3))
+    >>> gb.trace(gb.AdaHedge(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
     """
 
     needs = Needs(self_loops=True, graph="after", weights=("probability",))
@@ -60,7 +65,11 @@ class AdaHedgeState(NamedTuple):
         weights, arms = self.estimator.weights, feedback.arms
         for n in range(len(arms)):
             self.earlier[n] = weights.estimates[arms[n]]
-        self.estimator.learn(feedback)
+        estimator = self.estimator
+        estimator.begin_update(feedback, 0.0)
+        for n, arm in enumerate(feedback.arms):
+            o = estimator.observation_probability(feedback, n)
+            estimator.weights.add(arm, estimator.ratio(feedback.losses[n], o))
         # Until they are rebuilt, the weights are those from before this feedback.
         paid = 0.0
         for arm in feedback.asleep:

@@ -28,6 +28,11 @@ class ELP(RatedLearner):
     1/2. A greedy dominating set stands for the program above 1,000 arms or 200,000 edges, or on a
     changing graph above 100 arms, which can cost a factor of ln K in the bound.
     For `rate` and `share`, see `RatedLearner`.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Bernoulli([0.8, 0.1, 0.8], gb.graphs.ordered(3))
+    >>> gb.trace(gb.ELP(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
     """
 
     acyclic: float | None = None
@@ -72,8 +77,12 @@ class ELPState(NamedTuple):
         return self.estimator.play_exploring(turn, mixing, self.cover.masses[row])
 
     def update(self, feedback: Feedback) -> None:
+        """Ĝ(i) += (g(i) + β) / o(i), for g = 1 − l. The weights hold −Ĝ."""
         estimator = self.estimator
-        estimator.learn_from(feedback, 1.0)
+        estimator.begin_update(feedback, 1.0)
+        for n, arm in enumerate(feedback.arms):
+            o = estimator.observation_probability(feedback, n)
+            estimator.weights.add(arm, -estimator.ratio(1.0 - feedback.losses[n], o))
         if self.bonus_per_rate > 0.0:
             bonus = self.bonus_per_rate * self.rate.at(feedback.t)
             estimator.find_chances(feedback, estimator.every_arm)
@@ -93,6 +102,11 @@ class ELPP(ELP):
     Expected regret is proved to be O(√(m T ln(K/ρ))); the tail is only measured here. Departures:
     those of `ELP`, and the default η is held to β ≤ 1/4 and 1/(3m), where the paper asks for
     1/(3K). A round costs O(edges), so the rate is never held in epochs.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Bernoulli([0.8, 0.1, 0.8], gb.graphs.ordered(3))
+    >>> gb.trace(gb.ELPP(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
     """
 
     risk: float = 0.05

@@ -123,29 +123,53 @@ class Estimator(NamedTuple):
 
     def learn_from(self, feedback: Feedback, origin: float) -> float:
         """Like `learn`, for the losses less `origin`. An origin of 1 gives estimates of rewards."""
-        offset, chances = feedback.notes[_OFFSET], feedback.notes[_REST:]
+        self.begin_update(feedback, origin)
+        for n in range(len(feedback.arms)):
+            o = self.observation_probability(feedback, n)
+            if trust := self.trust(feedback, n):
+                estimate = self.ratio(
+                    trust * (feedback.losses[n] - origin), o + self.offset(feedback)
+                )
+                self.weights.add(feedback.arms[n], estimate)
+        return self.own_weight(feedback)
+
+    def begin_update(self, feedback: Feedback, origin: float) -> None:
+        """Call it before `observation_probability`. It also charges the arms that were asleep."""
         self.weights.keep_pace(feedback, origin)
         if self.whole:
             self.find_chances(feedback, feedback.arms)
-            if self._meets_weights(feedback.graph):
-                return self._learn_weighted(feedback, origin)
-            chances = self.scratch
-        own_weight = 0.0
-        for n in range(len(feedback.arms)):
-            weight = 1.0 / (chances[n] + offset)
-            self.weights.add(feedback.arms[n], (feedback.losses[n] - origin) * weight)
-            own_weight = weight if feedback.arms[n] == feedback.played else own_weight
-        return own_weight
 
-    def _learn_weighted(self, feedback: Feedback, origin: float) -> float:
-        offset, played = feedback.notes[_OFFSET], feedback.notes[_REST:]
-        for n in range(len(feedback.arms)):
-            trust = self.weighing.trust(feedback.weights[n])
-            if trust > 0.0:
-                estimate = trust * (feedback.losses[n] - origin) / (self.scratch[n] + offset)
-                self.weights.add(feedback.arms[n], estimate)
-        own = self.weighing.mass_revealing(feedback.graph, played, feedback.played) + offset
-        return float(1.0 / own) if own > 0.0 else 0.0
+    def observation_probability(self, feedback: Feedback, n: int) -> float:
+        """o(i), for the n-th arm observed."""
+        return float(self.scratch[n] if self.whole else feedback.notes[_REST + n])
+
+    def offset(self, feedback: Feedback) -> float:
+        """The one that `play` was given for this decision: γ, in Exp3-IX."""
+        return float(feedback.notes[_OFFSET])
+
+    def trust(self, feedback: Feedback, n: int) -> float:
+        """What the n-th observation counts for, by its edge's weight."""
+        return (
+            self.weighing.trust(feedback.weights[n]) if self._meets_weights(feedback.graph) else 1.0
+        )
+
+    def ratio(self, loss: float, probability: float) -> float:
+        """loss / probability. Seeded runs depend on how it is rounded, so that must not change."""
+        return loss / probability if self.weighted else loss * (1.0 / probability)
+
+    def own_weight(self, feedback: Feedback) -> float:
+        """1/(o(played) + offset), which is an unbiased estimate of `hardness` at no cost."""
+        own = 0.0
+        if self._meets_weights(feedback.graph):
+            own = self.weighing.mass_revealing(
+                feedback.graph, feedback.notes[_REST:], feedback.played
+            )
+            own += self.offset(feedback)
+        else:
+            for n in range(len(feedback.arms)):
+                if feedback.arms[n] == feedback.played:
+                    own = self.observation_probability(feedback, n) + self.offset(feedback)
+        return 1.0 / own if own > 0.0 else 0.0
 
     def _meets_weights(self, graph: Edges) -> bool:
         return self.weighted and len(graph.source_weights) > 0

@@ -27,6 +27,11 @@ class Exp3(RatedLearner):
     With a horizon, η = √(2 ln K / (K T)), and expected regret is proved to be at most
     √(2 K T ln K). Without one, η_t = √(ln K / (K t)), and it is at most 2 √(K T ln K).
     For `rate` and `share`, see `RatedLearner`.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Bernoulli([0.8, 0.1, 0.8], gb.graphs.bandit(3))
+    >>> gb.trace(gb.Exp3(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
     """
 
     mixing: float = 0.0

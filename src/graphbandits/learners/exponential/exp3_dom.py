@@ -29,6 +29,11 @@ class Exp3DOM(Learner):
 
     Departures: γ is at most 1/2, and late feedback counts towards the level at which it arrives.
     A round costs O(edges).
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Bernoulli([0.8, 0.1, 0.8], gb.graphs.ordered(3))
+    >>> gb.trace(gb.Exp3DOM(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
     """
 
     mixing: float | None = None
@@ -92,7 +97,11 @@ class Exp3DOMState(NamedTuple):
 
     def update(self, feedback: Feedback) -> None:
         copy = self._take_copy(self.cover.sizes[self.cover.find(feedback.graph)])
-        self.estimator.learn(feedback)
+        estimator = self.estimator
+        estimator.begin_update(feedback, 0.0)
+        for n, arm in enumerate(feedback.arms):
+            o = estimator.observation_probability(feedback, n)
+            estimator.weights.add(arm, estimator.ratio(feedback.losses[n], o))
         if math.isnan(self.mixing):
             self.spent[copy] += 1.0 + self.estimator.hardness(feedback) / (2 << copy)
             if self.spent[copy] > self.limits[copy]:

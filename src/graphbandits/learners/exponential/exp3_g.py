@@ -5,6 +5,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from graphbandits._jit.compile import kernel
 from graphbandits.core.arrays import Indices
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.validation import listed, number, one_of
@@ -48,6 +49,11 @@ class Exp3G(RatedLearner):
         explore: The labels of the arms in U.
         alpha: The independence number to tune with.
         delta: The δ to tune with. For `graphs.supplied` shown first, it is 1 unless given.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Bernoulli([0.8, 0.1, 0.8], gb.graphs.loopless_clique(3))
+    >>> gb.trace(gb.Exp3G(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
     """
 
     mixing: float | None = None
@@ -148,7 +154,7 @@ class Exp3GState(NamedTuple):
         return self.estimator.play(turn, self.mixing.at(turn.t), 0.0)
 
     def update(self, feedback: Feedback) -> None:
-        self.estimator.learn(feedback)
+        _add_estimates(self.estimator, feedback)
 
 
 class FollowingState(NamedTuple):
@@ -165,4 +171,13 @@ class FollowingState(NamedTuple):
         return self.estimator.play_exploring(turn, self.mixing.at(turn.t), exploring)
 
     def update(self, feedback: Feedback) -> None:
-        self.estimator.learn(feedback)
+        _add_estimates(self.estimator, feedback)
+
+
+@kernel
+def _add_estimates(estimator: Estimator, feedback: Feedback) -> None:
+    """L̂(i) += l(i) / o(i)."""
+    estimator.begin_update(feedback, 0.0)
+    for n, arm in enumerate(feedback.arms):
+        o = estimator.observation_probability(feedback, n)
+        estimator.weights.add(arm, estimator.ratio(feedback.losses[n], o))

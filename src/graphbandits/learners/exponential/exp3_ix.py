@@ -2,6 +2,7 @@ import math
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
+from graphbandits._jit.compile import kernel
 from graphbandits.core.arrays import Floats, cell
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.validation import number, one_of
@@ -32,6 +33,11 @@ class Exp3IX(RatedLearner):
     γ = η/2 and η = √(ln K / (2 α T ln(K T))), with α = `alpha` or else the graph's. Without a
     horizon t stands for T, which is a departure. On the bandit graph η = √(2 ln K / (K T)), or
     √(ln K / (K t)). docs/bounds.md derives a bound on the tail of realised regret.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Bernoulli([0.8, 0.1, 0.8], gb.graphs.ordered(3))
+    >>> gb.trace(gb.Exp3IX(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
     """
 
     gamma: float | None = None
@@ -61,19 +67,19 @@ class Exp3IX(RatedLearner):
         return notes_needed(setting, self.holds_rate(setting))
 
     def start(self, setting: Setting) -> "Exp3IXState | HighProbabilityState":
-        held = self.holds_rate(setting)
-        estimator = new_estimator(setting, held, share=self.share)
+        lazy_rate = self.holds_rate(setting)
+        estimator = new_estimator(setting, lazy_rate, share=self.share)
         if self.tuning != "adaptive":
             return self._for_high_probability(setting, estimator)
         rate = self.schedule(falling(math.sqrt(self.complexity(setting))))
         gamma = math.nan if self.gamma is None else float(self.gamma)
-        return Exp3IXState(estimator, rate, gamma, 1.0, cell(setting.arms), held)
+        return Exp3IXState(estimator, rate, gamma, cell(setting.arms), lazy_rate)
 
     def transfer(self, old: Any, new: Any, change: ArmChange) -> bool:
         if not change.copy_totals(old.estimator.weights.estimates, new.estimator.weights.estimates):
             return False
         if self.tuning == "adaptive":
-            new.hardness[:] = old.hardness
+            new.q_sum[:] = old.q_sum
         return True
 
     def _for_high_probability(
@@ -94,21 +100,23 @@ class Exp3IXState(NamedTuple):
     estimator: Estimator
     rate: Schedule
     gamma: float
-    """NaN if it is the rate times `gamma_per_rate`."""
-    gamma_per_rate: float
-    hardness: Floats
+    """NaN if it is the rate."""
+    q_sum: Floats
     """K + Σ Q so far."""
-    held: bool
+    lazy_rate: bool
 
     def choose(self, turn: Turn) -> int:
         weights = self.estimator.weights
-        weights.set_rate(self.rate.at(self.hardness[0]))
-        gamma = self.gamma_per_rate * weights.rate[0] if math.isnan(self.gamma) else self.gamma
+        weights.set_rate(self.rate.at(self.q_sum[0]))
+        gamma = weights.rate[0] if math.isnan(self.gamma) else self.gamma
         return self.estimator.play(turn, 0.0, gamma)
 
     def update(self, feedback: Feedback) -> None:
-        estimated = self.estimator.learn(feedback)
-        self.hardness[0] += estimated if self.held else self.estimator.hardness(feedback)
+        estimator = self.estimator
+        _add_estimates(estimator, feedback)
+        self.q_sum[0] += (
+            estimator.own_weight(feedback) if self.lazy_rate else estimator.hardness(feedback)
+        )
 
 
 class HighProbabilityState(NamedTuple):
@@ -124,4 +132,14 @@ class HighProbabilityState(NamedTuple):
         return self.estimator.play(turn, 0.0, weights.rate[0] / 2)
 
     def update(self, feedback: Feedback) -> None:
-        self.estimator.learn(feedback)
+        _add_estimates(self.estimator, feedback)
+
+
+@kernel
+def _add_estimates(estimator: Estimator, feedback: Feedback) -> None:
+    """L̂(i) += l(i) / (o(i) + γ)."""
+    estimator.begin_update(feedback, 0.0)
+    gamma = estimator.offset(feedback)
+    for n, arm in enumerate(feedback.arms):
+        o = estimator.observation_probability(feedback, n)
+        estimator.weights.add(arm, estimator.ratio(feedback.losses[n], o + gamma))

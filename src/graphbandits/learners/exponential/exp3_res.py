@@ -29,6 +29,11 @@ class Exp3Res(RatedLearner):
     at most 2 √((K² + Σ 2/r_t) ln K) + Σ (1 − r_t)^(K−1), and the last term is at most √T if each
     r_t ≥ ln T / (2K − 2). On any other graph its estimates are biased and nothing is proved. A
     round costs O(K). For `rate` and `share`, see `RatedLearner`.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Bernoulli([0.8, 0.1, 0.8], gb.graphs.changing_erdos_renyi(3, 0.5))
+    >>> gb.trace(gb.Exp3Res(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
     """
 
     needs = Needs(self_loops=True, weights=("probability",))

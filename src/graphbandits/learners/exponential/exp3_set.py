@@ -30,6 +30,11 @@ class Exp3SET(RatedLearner):
     (1 − (1 − r)^K)/r. The graph then need not be shown. If it is not, o(i) = p(i) + (1 − p(i)) r
     and m = K/(1 + (K − 1) r), which is a departure with the same proof. Where edges have their own
     probabilities P, o(i) = Σ p(j) P(j, i). For `rate` and `share`, see `RatedLearner`.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Bernoulli([0.8, 0.1, 0.8], gb.graphs.ordered(3))
+    >>> gb.trace(gb.Exp3SET(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
     """
 
     acyclic: float | None = None
@@ -49,19 +54,21 @@ class Exp3SET(RatedLearner):
         return notes_needed(setting, self.holds_rate(setting))
 
     def start(self, setting: Setting) -> "Exp3SETState":
-        horizon, held = self.tuned_horizon(setting), self.holds_rate(setting)
+        horizon, lazy_rate = self.tuned_horizon(setting), self.holds_rate(setting)
         if horizon:
             acyclic = self.acyclic or self.usual_hardness(setting)
             papers = falling(math.sqrt(2 * self.complexity(setting) / acyclic), floor=horizon)
         else:
             papers = falling(math.sqrt(self.complexity(setting)))
-        estimator = new_estimator(setting, held, share=self.share, unseen_edge=self.r or 0)
-        return Exp3SETState(estimator, self.schedule(papers), cell(setting.arms), not horizon, held)
+        estimator = new_estimator(setting, lazy_rate, share=self.share, unseen_edge=self.r or 0)
+        return Exp3SETState(
+            estimator, self.schedule(papers), cell(setting.arms), not horizon, lazy_rate
+        )
 
     def transfer(self, old: Any, new: Any, change: ArmChange) -> bool:
         if not change.copy_totals(old.estimator.weights.estimates, new.estimator.weights.estimates):
             return False
-        new.hardness[:] = old.hardness
+        new.q_sum[:] = old.q_sum
         return True
 
     def usual_hardness(self, setting: Setting) -> float:
@@ -76,16 +83,23 @@ class Exp3SET(RatedLearner):
 class Exp3SETState(NamedTuple):
     estimator: Estimator
     rate: Schedule
-    hardness: Floats
+    q_sum: Floats
     """K + Σ Q so far."""
     adaptive: bool
-    held: bool
+    lazy_rate: bool
 
     def choose(self, turn: Turn) -> int:
-        clock = self.hardness[0] if self.adaptive else turn.t
+        clock = self.q_sum[0] if self.adaptive else turn.t
         self.estimator.weights.set_rate(self.rate.at(clock))
         return self.estimator.play(turn, 0.0, 0.0)
 
     def update(self, feedback: Feedback) -> None:
-        estimated = self.estimator.learn(feedback)
-        self.hardness[0] += estimated if self.held else self.estimator.hardness(feedback)
+        """L̂(i) += l(i) / o(i)."""
+        estimator = self.estimator
+        estimator.begin_update(feedback, 0.0)
+        for n, arm in enumerate(feedback.arms):
+            o = estimator.observation_probability(feedback, n)
+            estimator.weights.add(arm, estimator.ratio(feedback.losses[n], o))
+        self.q_sum[0] += (
+            estimator.own_weight(feedback) if self.lazy_rate else estimator.hardness(feedback)
+        )

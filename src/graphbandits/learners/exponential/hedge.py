@@ -22,6 +22,11 @@ class Hedge(RatedLearner):
     With a horizon, η = √(8 ln K / T), and regret is proved to be at most √(T ln K / 2).
     Without one, η_t = 2 √(ln K / t), and it is at most √(T ln K).
     For `rate` and `share`, see `RatedLearner`.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Bernoulli([0.8, 0.1, 0.8], gb.graphs.full(3))
+    >>> gb.trace(gb.Hedge(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
     """
 
     needs = Needs(full_information=True)

@@ -3,14 +3,19 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
-from graphbandits.core.arrays import cell
+from graphbandits.core.arrays import Floats, cell
+from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.validation import number
 from graphbandits.learners.base import ArmChange, Needs, Setting
-from graphbandits.learners.exponential.estimator import Weighing, new_estimator, notes_needed
-from graphbandits.learners.exponential.exp3_ix import Exp3IXState
-from graphbandits.learners.exponential.weights import RatedLearner, falling
+from graphbandits.learners.exponential.estimator import (
+    Estimator,
+    Weighing,
+    new_estimator,
+    notes_needed,
+)
+from graphbandits.learners.exponential.weights import RatedLearner, Schedule, falling
 
 
 @dataclass(frozen=True)
@@ -43,18 +48,50 @@ class NoisyLearner(RatedLearner):
     def notes(self, setting: Setting) -> int:
         return notes_needed(setting, self.holds_rate(setting))
 
-    def start(self, setting: Setting) -> Exp3IXState:
+    def start(self, setting: Setting) -> "NoisyState":
         held, noise = self.holds_rate(setting), float(self.noise)
         papers = falling(math.sqrt(self.complexity(setting) / (2 * (1 + noise + noise**2))))
         estimator = new_estimator(setting, held, share=self.share, weighing=self.weighing())
         gamma = math.nan if self.gamma is None else float(self.gamma)
-        return Exp3IXState(estimator, self.schedule(papers), gamma, noise, cell(setting.arms), held)
+        return NoisyState(estimator, self.schedule(papers), gamma, noise, cell(setting.arms), held)
 
     def transfer(self, old: Any, new: Any, change: ArmChange) -> bool:
         if not change.copy_totals(old.estimator.weights.estimates, new.estimator.weights.estimates):
             return False
-        new.hardness[:] = old.hardness
+        new.q_sum[:] = old.q_sum
         return True
+
+
+class NoisyState(NamedTuple):
+    """The run of any of the four. They differ in their `Weighing`: trust(s) and o(i)."""
+
+    estimator: Estimator
+    rate: Schedule
+    gamma: float
+    """NaN if it is the rate times the `noise`."""
+    noise: float
+    q_sum: Floats
+    """K + Σ Q so far."""
+    lazy_rate: bool
+
+    def choose(self, turn: Turn) -> int:
+        weights = self.estimator.weights
+        weights.set_rate(self.rate.at(self.q_sum[0]))
+        gamma = self.noise * weights.rate[0] if math.isnan(self.gamma) else self.gamma
+        return self.estimator.play(turn, 0.0, gamma)
+
+    def update(self, feedback: Feedback) -> None:
+        """L̂(i) += trust(s) c / (o(i) + γ), for an observation c through an edge of weight s."""
+        estimator = self.estimator
+        estimator.begin_update(feedback, 0.0)
+        gamma = estimator.offset(feedback)
+        for n, arm in enumerate(feedback.arms):
+            o = estimator.observation_probability(feedback, n)
+            if trust := estimator.trust(feedback, n):
+                estimator.weights.add(arm, estimator.ratio(trust * feedback.losses[n], o + gamma))
+        self.q_sum[0] += (
+            estimator.own_weight(feedback) if self.lazy_rate else estimator.hardness(feedback)
+        )
 
 
 @dataclass(frozen=True)
@@ -75,6 +112,12 @@ class Exp3Basic(NoisyLearner):
     Every observation c of arm i adds c / (Σ_j p(j) s(j, i) + γ) to L̂(i). At γ = 0 that is
     unbiased, but an edge of weight near 0 adds noise of full size, so no bound is proved. The rate
     is `Exp3WIX`'s, on this estimate's own denominators. For the options, see `NoisyLearner`.
+
+    >>> import graphbandits as gb
+    >>> graph = gb.Graph([[1, 0.8], [0.8, 1]], self_loops=False, weights="signal")
+    >>> env = gb.envs.Bernoulli([0.8, 0.1], graph)
+    >>> gb.trace(gb.Exp3Basic(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
     """
 
     def weighing(self) -> Weighing:
@@ -92,6 +135,12 @@ class Exp3IXt(ThresholdLearner):
     acyclic subgraph of the edges kept. Departure: the rate is `Exp3WIX`'s, on this estimate's own
     denominators. `graph.effective_independence_number().threshold` is the ε that theory favours.
     For the other options, see `NoisyLearner`.
+
+    >>> import graphbandits as gb
+    >>> graph = gb.Graph([[1, 0.8], [0.8, 1]], self_loops=False, weights="signal")
+    >>> env = gb.envs.Bernoulli([0.8, 0.1], graph)
+    >>> gb.trace(gb.Exp3IXt(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
     """
 
     def weighing(self) -> Weighing:
@@ -108,6 +157,12 @@ class Exp3IXb(ThresholdLearner):
     So a loss is shrunk by the mean weight through which it is seen, and a poor arm behind light
     edges can look best for ever. It has no bound, and its regret can be linear. The rate is
     `Exp3WIX`'s, on this estimate's own denominators. For the other options, see `NoisyLearner`.
+
+    >>> import graphbandits as gb
+    >>> graph = gb.Graph([[1, 0.8], [0.8, 1]], self_loops=False, weights="signal")
+    >>> env = gb.envs.Bernoulli([0.8, 0.1], graph)
+    >>> gb.trace(gb.Exp3IXb(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
     """
 
     def weighing(self) -> Weighing:
@@ -124,6 +179,12 @@ class Exp3WIX(NoisyLearner):
     Expected regret is proved to be at most 2 E √(2 (1 + B + B²)(K + Σ Q_t) ln K) (its Theorem 2),
     which is (1 + B) √(α* T) up to logarithms. That rate is cautious: the paper's own experiment
     does better with `rate=0.1, gamma=0`. For B = `noise`, Q and the options, see `NoisyLearner`.
+
+    >>> import graphbandits as gb
+    >>> graph = gb.Graph([[1, 0.8], [0.8, 1]], self_loops=False, weights="signal")
+    >>> env = gb.envs.Bernoulli([0.8, 0.1], graph)
+    >>> gb.trace(gb.Exp3WIX(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
     """
 
     def weighing(self) -> Weighing:

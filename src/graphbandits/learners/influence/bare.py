@@ -4,14 +4,20 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphbandits.core.arrays import Indices, Ints, zeros
+from graphbandits.core.arrays import Indices, Ints, cells, zeros
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.validation import number
 from graphbandits.learners.base import Learner, Needs, Setting
 from graphbandits.learners.influence.graph_moss import GraphMOSSState, new_graph_moss_state
 from graphbandits.problems.networks import Influence
 
-_EXPLORED, _HEARD, _MOST_HITS = range(3)  # Places in `BAREState.counts`.
+
+class BARECounts(NamedTuple):
+    """The rounds of global exploration begun and answered, and the most hits on one node."""
+
+    explored: Ints
+    heard: Ints
+    most_hits: Ints
 
 
 @dataclass(frozen=True)
@@ -29,6 +35,11 @@ class BARE(Learner):
     which; scaling these three comes close to its figures.
 
     Where influence goes one way it keeps the most influenced nodes, and regret can be linear.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Influence([[0, 0, 0], [0.9, 0, 0.9], [0, 0, 0]])
+    >>> gb.trace(gb.BARE(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
     """
 
     scale: float = 0.01
@@ -50,7 +61,7 @@ class BARE(Learner):
             nodes * log_size,
             zeros(nodes, np.int32),
             zeros(most_hits + 1, np.int32),
-            zeros(3, np.int64),
+            cells(BARECounts, np.int64),
             new_graph_moss_state(nodes),
         )
 
@@ -74,7 +85,7 @@ class BAREState(NamedTuple):
     hits: Indices
     at_least: Indices
     """For each count from 1, how many nodes have that many hits or more."""
-    counts: Ints
+    counts: BARECounts
     moss: GraphMOSSState
 
     def kept(self) -> int:
@@ -82,28 +93,28 @@ class BAREState(NamedTuple):
         return self.moss.nodes()
 
     def explored(self) -> int:
-        return int(self.counts[_EXPLORED])
+        return int(self.counts.explored[0])
 
     def choose(self, turn: Turn) -> int:
         if self.kept():
             return self.moss.choose(turn)
         # An earlier round comes again where the user played another node in it.
-        self.counts[_EXPLORED] = max(self.counts[_EXPLORED], turn.t)
+        self.counts.explored[0] = max(self.counts.explored[0], turn.t)
         return turn.play_uniformly(len(self.hits))
 
     def update(self, feedback: Feedback) -> None:
-        if feedback.t > self.counts[_EXPLORED]:
+        if feedback.t > self.counts.explored[0]:
             self.moss.update(feedback)
         elif not self.kept():
-            self.counts[_HEARD] += 1
+            self.counts.heard[0] += 1
             for node in feedback.arms[1:]:
                 self.hits[node] += 1
                 self.at_least[self.hits[node]] += 1
-                self.counts[_MOST_HITS] = max(self.counts[_MOST_HITS], self.hits[node])
+                self.counts.most_hits[0] = max(self.counts.most_hits[0], self.hits[node])
             self.stop_if_sure()
 
     def stop_if_sure(self) -> None:
-        nodes, t, most = len(self.hits), self.counts[_HEARD], self.counts[_MOST_HITS]
+        nodes, t, most = len(self.hits), self.counts.heard[0], self.counts.most_hits[0]
         doubt = self.spread / t
         sigma = math.sqrt(nodes * most / t + 8.0 * self.scale * doubt)
         width = self.scale * (8.0 * sigma * math.sqrt(doubt) + 40.0 * doubt)
@@ -116,4 +127,4 @@ class BAREState(NamedTuple):
                 if self.hits[node] >= least_hits:
                     self.moss.order.put(node, place)
                     place += 1
-            self.moss.begin(place, max(self.horizon - self.counts[_EXPLORED], 1))
+            self.moss.begin(place, max(self.horizon - self.counts.explored[0], 1))

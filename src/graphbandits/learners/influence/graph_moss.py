@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphbandits.core.arrays import Ints, zeros
+from graphbandits.core.arrays import Ints, cells
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.learners.base import Learner, Needs, Setting
 from graphbandits.learners.influence.ranking import (
@@ -17,7 +17,13 @@ from graphbandits.learners.influence.ranking import (
 )
 from graphbandits.problems.networks import Influence
 
-_NODES, _ROUNDS, _OPENED = range(3)  # Places in `GraphMOSSState.sizes`.
+
+class MOSSSizes(NamedTuple):
+    """The nodes and the rounds that it plans for, and how many nodes it has tried."""
+
+    nodes: Ints
+    rounds: Ints
+    opened: Ints
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,11 @@ class GraphMOSS(Learner):
 
     For a best mean reach r, regret is proved to be O(min(rn, rd + √(rnd))). No learner does better
     on every network. With fewer than 2d rounds it is no better than playing at random.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Influence([[0, 0, 0], [0.9, 0, 0.9], [0, 0, 0]])
+    >>> gb.trace(gb.GraphMOSS(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
     """
 
     needs = Needs(horizon=True, side_observations=False, problems=(Influence,))
@@ -46,18 +57,18 @@ class GraphMOSSState(NamedTuple):
     reach: Reach
     ranking: Ranking
     """By place in the order, so that ties fall at random."""
-    sizes: Ints
+    sizes: MOSSSizes
 
     def begin(self, nodes: int, rounds: int) -> None:
         """Play among the first `nodes` of the order."""
-        self.sizes[_NODES], self.sizes[_ROUNDS] = nodes, rounds
+        self.sizes.nodes[0], self.sizes.rounds[0] = nodes, rounds
 
     def nodes(self) -> int:
-        return int(self.sizes[_NODES])
+        return int(self.sizes.nodes[0])
 
     def choose(self, turn: Turn) -> int:
-        nodes, opened = self.sizes[_NODES], self.sizes[_OPENED]
-        self.sizes[_OPENED] += 1
+        nodes, opened = self.sizes.nodes[0], self.sizes.opened[0]
+        self.sizes.opened[0] += 1
         if opened < nodes:
             self.ranking.set(opened, math.inf)
             self.order.draw(opened, nodes, turn.rng)
@@ -71,12 +82,12 @@ class GraphMOSSState(NamedTuple):
         reach, node = self.reach, feedback.played
         reach.add(feedback)
         plays = reach.plays[node]
-        doubt = max(math.log(self.sizes[_ROUNDS] / (self.sizes[_NODES] * plays)), 0.0) / plays
+        doubt = max(math.log(self.sizes.rounds[0] / (self.sizes.nodes[0] * plays)), 0.0) / plays
         bonus = 2.0 * math.sqrt(reach.squares[node] / plays * doubt) + 2.0 * doubt
         self.ranking.set(self.order.places[node], reach.means[node] + bonus)
 
 
 def new_graph_moss_state(nodes: int) -> GraphMOSSState:
     return GraphMOSSState(
-        new_order(nodes), new_reach(nodes), new_ranking(nodes), zeros(3, np.int64)
+        new_order(nodes), new_reach(nodes), new_ranking(nodes), cells(MOSSSizes, np.int64)
     )

@@ -31,6 +31,12 @@ class ComBand(Learner):
         exploration: μ is uniform on a barycentric "spanner", which gives g ≤ 1.03 d², or else
             "uniform" on all routes, as in the paper, where g can be exponentially large.
         scale: Multiplies η, and not γ. The guarantee is for 1.
+
+    >>> import graphbandits as gb
+    >>> roads = [("a", "b", 1), ("b", "c", 1), ("a", "c", 9)]
+    >>> env = gb.envs.Routing(roads, "a", "c", feedback="total")
+    >>> gb.trace(gb.ComBand(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    ('a', 'b', 'c')
     """
 
     exploration: str = "spanner"

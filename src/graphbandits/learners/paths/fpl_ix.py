@@ -31,6 +31,11 @@ class FPLIX(Learner):
 
     Args:
         scale: Multiplies η, and not γ. The guarantee is for 1.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Routing([("a", "b", 1), ("b", "c", 1), ("a", "c", 5)], "a", "c")
+    >>> gb.trace(gb.FPLIX(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    ('a', 'b', 'c')
     """
 
     scale: float = 1.0

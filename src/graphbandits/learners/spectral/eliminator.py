@@ -27,6 +27,11 @@ class SpectralEliminator(Spectral):
     the horizon. For that, `centre=False` and the whole basis, regret is proved to be Õ(√(dT)), but
     in practice it is well above SpectralUCB's. Late feedback counts in the phase when it arrives.
     If items may not repeat and the kept ones run out, it takes the widest of the others.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Ratings(gb.graphs.grid(1, 3), [0.1, 0.9, 0.1])
+    >>> gb.trace(gb.SpectralEliminator(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
     """
 
     def start(self, setting: Setting) -> "SpectralEliminatorState":
@@ -66,7 +71,7 @@ class SpectralEliminatorState(NamedTuple):
         return node
 
     def eliminate(self) -> None:
-        posterior, centre, floor = self.posterior, self.posterior.tally.centre(), -math.inf
+        posterior, centre, floor = self.posterior, self.posterior.ratings_seen.centre(), -math.inf
         for node in range(len(self.is_dropped)):
             if not self.is_dropped[node]:
                 low = posterior.lift(node, centre) - self.radius * posterior.width(node)

@@ -93,7 +93,7 @@ class AvailableItems(NamedTuple):
         return item, ties
 
     def transfer_from(self, old: "AvailableItems", change: ArmChange) -> bool:
-        """An item that was offered stays so, even if no rating came. The ratings are learnt again."""
+        """An item that was offered stays so, even if no rating came. Ratings are learnt again."""
         if not (self.repeat or old.repeat):
             change.copy(old.is_gone, self.is_gone)
         return False
@@ -110,7 +110,7 @@ class SpectralPosterior(NamedTuple):
 
     precision: Any
     """Whole, nearby or on a basis."""
-    tally: RatingStats
+    ratings_seen: RatingStats
     first_variances: Floats
     variances: Floats
     of_sums: Floats
@@ -125,7 +125,7 @@ class SpectralPosterior(NamedTuple):
             self.add(feedback.arms[n], feedback.losses[n])
 
     def add(self, node: int, loss: float) -> None:
-        reward, column = self.tally.add(node, loss), self.column
+        reward, column = self.ratings_seen.add(node, loss), self.column
         if node != self.last[0]:
             self.precision.column(node, column)
         self.precision.add(node)
@@ -141,7 +141,7 @@ class SpectralPosterior(NamedTuple):
 
     def reset(self) -> None:
         self.precision.reset()
-        self.tally.reset()
+        self.ratings_seen.reset()
         self.last[0] = -1
         for node in range(len(self.column)):
             self.variances[node] = self.first_variances[node]
@@ -152,16 +152,18 @@ class SpectralPosterior(NamedTuple):
         return float(self.of_sums[node] - centre * self.of_counts[node])
 
     def mean(self, node: int) -> float:
-        centre = self.tally.centre()
-        return self.tally.origin() + centre + self.lift(node, centre)
+        centre = self.ratings_seen.centre()
+        return self.ratings_seen.origin() + centre + self.lift(node, centre)
 
     def width(self, node: int) -> float:
         return math.sqrt(max(self.variances[node], 0.0))
 
 
-def new_posterior(precision: Any, tally: RatingStats, variances: Floats) -> SpectralPosterior:
+def new_posterior(
+    precision: Any, ratings_seen: RatingStats, variances: Floats
+) -> SpectralPosterior:
     of_sums, of_counts, column = (zeros(len(variances)) for _ in range(3))
     first, last = read_only(variances), np.full(1, -1, np.int64)
     return SpectralPosterior(
-        precision, tally, first, variances.copy(), of_sums, of_counts, column, last
+        precision, ratings_seen, first, variances.copy(), of_sums, of_counts, column, last
     )

@@ -25,6 +25,11 @@ class SpectralTS(Spectral):
     v = `exploration` defaults to 0.1, as tuned by Kocák et al. (2020). None takes their
     v = R √(3d ln((1 + T/(kλ))/δ)) + C, for the effective dimension d and k components. For that,
     `centre=False` and the whole basis, regret is proved to be Õ(d √(T ln N)).
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Ratings(gb.graphs.grid(1, 3), [0.1, 0.9, 0.1])
+    >>> gb.trace(gb.SpectralTS(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
     """
 
     exploration: float | None = 0.1
@@ -35,11 +40,11 @@ class SpectralTS(Spectral):
             dimension, growth = self.dimension(setting)
             spread = math.sqrt(3 * dimension * (growth - math.log(self.delta)))
             size = self.noise * spread + self.norm
-        precision, tally = (
+        precision, ratings_seen = (
             self.precision(self.network(setting)),
             new_rating_stats(setting, self.centre),
         )
-        return SpectralTSState(precision, tally, new_available_items(setting), float(size))
+        return SpectralTSState(precision, ratings_seen, new_available_items(setting), float(size))
 
     def transfer(self, old: Any, new: Any, change: ArmChange) -> bool:
         return bool(new.items.transfer_from(old.items, change))
@@ -47,7 +52,7 @@ class SpectralTS(Spectral):
 
 class SpectralTSState(NamedTuple):
     precision: Any
-    tally: RatingStats
+    ratings_seen: RatingStats
     items: AvailableItems
     size: float
 
@@ -58,15 +63,19 @@ class SpectralTSState(NamedTuple):
 
     def draw(self, rng: Rng) -> None:
         """Each node's score becomes the centre minus its drawn reward."""
-        tally, load, centre = self.tally, self.precision.load, self.tally.centre()
+        ratings_seen, load, centre = (
+            self.ratings_seen,
+            self.precision.load,
+            self.ratings_seen.centre(),
+        )
         for node in range(len(load)):
-            load[node] = centre * tally.counts[node] - tally.sums[node]
-            if tally.counts[node]:
-                load[node] += self.size * math.sqrt(tally.counts[node]) * rng.normal()
+            load[node] = centre * ratings_seen.counts[node] - ratings_seen.sums[node]
+            if ratings_seen.counts[node]:
+                load[node] += self.size * math.sqrt(ratings_seen.counts[node]) * rng.normal()
         self.precision.add_prior_noise(self.size, rng)
         self.precision.solve(self.items.scores)
 
     def update(self, feedback: Feedback) -> None:
         for n in range(len(feedback.arms)):
-            self.tally.add(feedback.arms[n], feedback.losses[n])
+            self.ratings_seen.add(feedback.arms[n], feedback.losses[n])
             self.precision.add(feedback.arms[n])

@@ -51,7 +51,11 @@ class SpectralUCBState(NamedTuple):
 
     def choose(self, turn: Turn) -> int:
         self.items.require_item(turn)
-        posterior, scores, centre = self.posterior, self.items.scores, self.posterior.tally.centre()
+        posterior, scores, centre = (
+            self.posterior,
+            self.items.scores,
+            self.posterior.ratings_seen.centre(),
+        )
         for node in range(len(scores)):
             scores[node] = -posterior.lift(node, centre) - self.radius * posterior.width(node)
         node, ties = self.items.take_lowest(turn)

@@ -5,12 +5,20 @@ from typing import NamedTuple
 import numpy as np
 
 from graphbandits._jit.compile import kernel
-from graphbandits.core.arrays import Floats, Ints, zeros
+from graphbandits.core.arrays import Floats, Ints, cells, zeros
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.learners.base import Learner, Needs, Setting
 from graphbandits.learners.stochastic.restarts import SquaringEpochs, new_epochs
 
-_WAITING, _ALIVE, _SWEEPS, _NEEDED, _PHASE = range(5)  # Places in `AlphaSampleState.at`.
+
+class SweepProgress(NamedTuple):
+    """How far the sweep and the phase in hand have come."""
+
+    waiting: Ints
+    alive: Ints
+    sweeps: Ints
+    needed: Ints
+    phase: Ints
 
 
 @dataclass(frozen=True)
@@ -27,6 +35,11 @@ class AlphaSample(Learner):
 
     The paper needs the horizon. Without one it restarts with T = 2, 4, 16, 256, …, and past one,
     with its square. That is a departure.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Bernoulli([0.8, 0.1, 0.8], gb.graphs.ordered(3))
+    >>> gb.trace(gb.AlphaSample(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
     """
 
     needs = Needs(self_loops=True, weights=("probability",))
@@ -36,7 +49,9 @@ class AlphaSample(Learner):
         order[:] = places[:] = np.arange(setting.arms)
         restarts = new_epochs(setting.horizon)
         totals, ranks = zeros(setting.arms), zeros(setting.arms)
-        return AlphaSampleState(restarts, order, places, totals, zeros(5, np.int64), ranks)
+        return AlphaSampleState(
+            restarts, order, places, totals, cells(SweepProgress, np.int64), ranks
+        )
 
 
 @kernel
@@ -51,57 +66,57 @@ class AlphaSampleState(NamedTuple):
     places: Ints
     """Where each arm is in `order`."""
     totals: Floats
-    at: Ints
+    at: SweepProgress
     ranks: Floats
     """Room to rank the arms by those three groups, when only some are available."""
 
     def choose(self, turn: Turn) -> int:
         at = self.at
         if self.restarts.begins_epoch(turn.t):
-            at[_ALIVE] = len(self.order)
+            at.alive[0] = len(self.order)
             self.begin_phase(1)
         if turn.available.is_on():
             for arm in range(len(self.ranks)):
                 place = self.places[arm]
-                self.ranks[arm] = 0.0 if place < at[_WAITING] else 1.0 + (place >= at[_ALIVE])
+                self.ranks[arm] = 0.0 if place < at.waiting[0] else 1.0 + (place >= at.alive[0])
             arm, ties = turn.available.lowest(self.ranks, turn.rng)
             turn.report(1.0 / ties)
             return arm
-        turn.report(1.0 / at[_WAITING])
-        return int(self.order[turn.rng.below(at[_WAITING])])
+        turn.report(1.0 / at.waiting[0])
+        return int(self.order[turn.rng.below(at.waiting[0])])
 
     def update(self, feedback: Feedback) -> None:
         at = self.at
-        if at[_ALIVE] == 1:
+        if at.alive[0] == 1:
             return
         for n in range(len(feedback.arms)):
             arm = feedback.arms[n]
-            if self.places[arm] < at[_WAITING]:
+            if self.places[arm] < at.waiting[0]:
                 self.totals[arm] += feedback.losses[n]
-                at[_WAITING] -= 1
-                self.move(arm, at[_WAITING])
-        if at[_WAITING] == 0:
-            at[_WAITING] = at[_ALIVE]
-            at[_SWEEPS] += 1
-            if at[_SWEEPS] == at[_NEEDED]:
+                at.waiting[0] -= 1
+                self.move(arm, at.waiting[0])
+        if at.waiting[0] == 0:
+            at.waiting[0] = at.alive[0]
+            at.sweeps[0] += 1
+            if at.sweeps[0] == at.needed[0]:
                 self.eliminate()
-                self.begin_phase(at[_PHASE] + 1)
+                self.begin_phase(at.phase[0] + 1)
 
     def begin_phase(self, phase: int) -> None:
         at = self.at
-        at[_PHASE], at[_SWEEPS], at[_WAITING] = phase, 0, at[_ALIVE]
-        at[_NEEDED] = sweeps_in(phase, len(self.order), self.restarts.horizon[0])
+        at.phase[0], at.sweeps[0], at.waiting[0] = phase, 0, at.alive[0]
+        at.needed[0] = sweeps_in(phase, len(self.order), self.restarts.horizon[0])
         self.totals[:] = 0.0
 
     def eliminate(self) -> None:
         at, least = self.at, math.inf
-        for place in range(at[_ALIVE]):
+        for place in range(at.alive[0]):
             least = min(least, self.totals[self.order[place]])
-        ceiling = least + at[_SWEEPS] * 0.5 ** at[_PHASE]
-        for place in range(at[_ALIVE] - 1, -1, -1):
+        ceiling = least + at.sweeps[0] * 0.5 ** at.phase[0]
+        for place in range(at.alive[0] - 1, -1, -1):
             if self.totals[self.order[place]] > ceiling:
-                at[_ALIVE] -= 1
-                self.move(self.order[place], at[_ALIVE])
+                at.alive[0] -= 1
+                self.move(self.order[place], at.alive[0])
 
     def move(self, arm: int, place: int) -> None:
         other, vacated = self.order[place], self.places[arm]

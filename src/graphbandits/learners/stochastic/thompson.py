@@ -33,6 +33,11 @@ class ThompsonN(Learner):
       observation then has the variance v = s² + 1/w, as in `UCBN`, and the posterior under a flat
       prior is normal, with variance 1/Σ (1/v), about the mean weighted by 1/v. Each arm is first
       seen once. With `loss_sd` it needs no range. Its regret is only measured.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Bernoulli([0.8, 0.1, 0.8], gb.graphs.ordered(3))
+    >>> gb.trace(gb.ThompsonN(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
     """
 
     posterior: Literal["beta", "gaussian"] | None = None
@@ -63,7 +68,13 @@ class ThompsonN(Learner):
 
 @dataclass(frozen=True)
 class Thompson(ThompsonN):
-    """Thompson sampling (Thompson 1933): `ThompsonN` on the played arm's loss alone."""
+    """Thompson sampling (Thompson 1933): `ThompsonN` on the played arm's loss alone.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Bernoulli([0.8, 0.1, 0.8], gb.graphs.bandit(3))
+    >>> gb.trace(gb.Thompson(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
+    """
 
     needs = replace(ThompsonN.needs, side_observations=False)
 

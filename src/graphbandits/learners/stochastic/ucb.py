@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from graphbandits.core.arrays import Floats, Ints, zeros
+from graphbandits.core.arrays import Floats, Ints, cells, zeros
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.search import UNSEEN, lowest, smallest_above
 from graphbandits.core.validation import number, one_of
@@ -14,7 +14,15 @@ from graphbandits.learners.base import Learner, Needs, Setting
 from graphbandits.learners.stochastic.kl_ucb import KLUCBState, new_kl_ucb
 from graphbandits.learners.stochastic.noise import Noise, known_noise, with_known_noise
 
-_ROUND, _RADIUS, _GROWTH, _RIVAL, _TOP_LOSS = range(5)  # Places in `UCBState.lead`.
+
+class LastPass(NamedTuple):
+    """What the last pass over all arms found. While it proves the leader best, none is needed."""
+
+    round: Floats
+    radius: Floats
+    growth: Floats
+    runner_up: Floats
+    top_loss: Floats
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,11 @@ class UCBN(Learner):
     themselves, in the user's units. It defaults to half their range, so that exact edges give
     UCB-N again, and is 0 in that paper's model. Once it is given, on any graph, no range is needed.
     This is not that paper's algorithm, and its regret is only measured.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Bernoulli([0.8, 0.1, 0.8], gb.graphs.ordered(3))
+    >>> gb.trace(gb.UCBN(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
     """
 
     exploration: float | None = None
@@ -82,6 +95,11 @@ class UCB(UCBN):
     """UCB1 (Auer, Cesa-Bianchi and Fischer 2002): `UCBN` on the played arm's loss alone.
 
     For c = 2, regret is proved to be O(Σ ln T / Δ(i)), for gaps Δ(i) to the best arm.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Bernoulli([0.8, 0.1, 0.8], gb.graphs.bandit(3))
+    >>> gb.trace(gb.UCB(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
     """
 
     needs = replace(UCBN.needs, side_observations=False)
@@ -96,26 +114,27 @@ class UCBState(NamedTuple):
     """1/√n(i)."""
     scores: Floats
     leader: Ints
-    lead: Floats
-    """What the last pass over all arms found. While it proves the leader best, none is needed."""
+    lead: LastPass
 
     def choose(self, turn: Turn) -> int:
         lead, arm, ties = self.lead, self.leader[0], 1
         is_masked = turn.available.is_on()
         # An arm's bonus is its mean minus its score, and grows by at most this share of itself.
-        growth = (turn.t - lead[_ROUND]) * lead[_GROWTH]
-        proved = self.score(arm) < lead[_RIVAL] - growth * (lead[_TOP_LOSS] - lead[_RIVAL])
+        growth = (turn.t - lead.round[0]) * lead.growth[0]
+        proved = self.score(arm) < lead.runner_up[0] - growth * (
+            lead.top_loss[0] - lead.runner_up[0]
+        )
         if is_masked or not proved:
             log_t = math.log(turn.t)
-            lead[_RADIUS] = radius = math.sqrt(self.exploration * log_t)
+            lead.radius[0] = radius = math.sqrt(self.exploration * log_t)
             for i in range(len(self.scores)):
                 self.scores[i] = self.means[i] - radius * self.widths[i]
             arm, ties = turn.available.lowest(self.scores, turn.rng)
             best = self.scores[arm]
-            lead[_RIVAL] = best if ties > 1 else smallest_above(self.scores, best)
+            lead.runner_up[0] = best if ties > 1 else smallest_above(self.scores, best)
             if is_masked:
-                lead[_RIVAL] = UNSEEN
-            lead[_ROUND], lead[_GROWTH] = turn.t, 0.51 / max(turn.t * log_t, 1e-9)
+                lead.runner_up[0] = UNSEEN
+            lead.round[0], lead.growth[0] = turn.t, 0.51 / max(turn.t * log_t, 1e-9)
             self.leader[0] = arm
         turn.report(1.0 / ties)
         return int(arm)
@@ -129,19 +148,19 @@ class UCBState(NamedTuple):
         count, total = self.counts[arm] + weight, self.totals[arm] + weight * loss
         self.counts[arm], self.totals[arm] = count, total
         self.means[arm], self.widths[arm] = total / count, 1.0 / math.sqrt(count)
-        lead[_TOP_LOSS] = max(lead[_TOP_LOSS], loss)
+        lead.top_loss[0] = max(lead.top_loss[0], loss)
         if arm != self.leader[0]:
-            lead[_RIVAL] = min(lead[_RIVAL], self.score(arm))
+            lead.runner_up[0] = min(lead.runner_up[0], self.score(arm))
 
     def score(self, arm: int) -> float:
-        return float(self.means[arm] - self.lead[_RADIUS] * self.widths[arm])
+        return float(self.means[arm] - self.lead.radius[0] * self.widths[arm])
 
 
 def new_ucb(arms: int, exploration: float) -> UCBState:
     counts, totals, means, widths, scores = (zeros(arms) for _ in range(5))
     means.fill(UNSEEN)
-    leader, lead = zeros(1, np.int64), zeros(5)
-    lead[_RIVAL] = UNSEEN
+    leader, lead = zeros(1, np.int64), cells(LastPass)
+    lead.runner_up[0] = UNSEEN
     return UCBState(float(exploration), counts, totals, means, widths, scores, leader, lead)
 
 
@@ -169,6 +188,11 @@ class UCBMaxN(Learner):
 
     The paper has symmetric graphs, where it proves `UCBN`'s ln T term for independent losses. On a
     directed graph it is the arms that reveal the choice that count, or it would go unseen.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Bernoulli([0.8, 0.1, 0.8], gb.graphs.ordered(3))
+    >>> gb.trace(gb.UCBMaxN(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
     """
 
     exploration: float = 2.0

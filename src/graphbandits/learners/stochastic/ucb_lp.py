@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphbandits.core.arrays import Bools, Floats, Ints, cell, read_only, zeros
+from graphbandits.core.arrays import Bools, Floats, Ints, cell, cells, read_only, zeros
 from graphbandits.core.edges import Edges
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.search import UNSEEN
@@ -14,7 +14,14 @@ from graphbandits.learners.base import Learner, Needs, Setting
 from graphbandits.learners.stochastic.restarts import SquaringEpochs, new_epochs
 
 _MOST_ARMS_SOLVED, _MOST_EDGES_SOLVED = 2500, 500_000  # These take a few seconds.
-_NEXT, _KEPT, _LENGTH = range(3)  # Places in `RoundRobin.at`.
+
+
+class QueuePlaces(NamedTuple):
+    """The next arm in a `RoundRobin`, the end of those kept for the next pass, and its length."""
+
+    next: Ints
+    kept: Ints
+    length: Ints
 
 
 @dataclass(frozen=True)
@@ -35,6 +42,11 @@ class UCBLP(Learner):
 
     Within a phase the arms take turns. A departure: above 2,500 arms or 500,000 edges, a greedy
     dominating set stands for the linear program, except on ordered, complete and clique graphs.
+
+    >>> import graphbandits as gb
+    >>> env = gb.envs.Bernoulli([0.8, 0.1, 0.8], gb.graphs.ordered(3))
+    >>> gb.trace(gb.UCBLP(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    1
     """
 
     needs = Needs(self_loops=True, graph="before", fixed_graph=True)
@@ -48,7 +60,7 @@ class UCBLP(Learner):
             shares=shares,
             total_share=round(float(shares.sum()), 7),
             restarts=new_epochs(setting.horizon),
-            rota=RoundRobin(zeros(arms, np.int64), zeros(arms), zeros(3, np.int64)),
+            rota=RoundRobin(zeros(arms, np.int64), zeros(arms), cells(QueuePlaces, np.int64)),
             alive=zeros(arms, np.bool_),
             hopes=zeros(arms),
             counts=zeros(arms),
@@ -82,29 +94,29 @@ class RoundRobin(NamedTuple):
 
     arms: Ints
     plays: Floats
-    at: Ints
+    at: QueuePlaces
 
     def clear(self) -> None:
-        self.at[:] = 0
+        self.at.next[0] = self.at.kept[0] = self.at.length[0] = 0
 
     def is_empty(self) -> bool:
-        return bool(self.at[_LENGTH] == 0)
+        return bool(self.at.length[0] == 0)
 
     def add(self, arm: int, plays: float) -> None:
         if plays > 0.0:
-            self.arms[self.at[_LENGTH]], self.plays[arm] = arm, plays
-            self.at[_LENGTH] += 1
+            self.arms[self.at.length[0]], self.plays[arm] = arm, plays
+            self.at.length[0] += 1
 
     def take(self) -> int:
-        at, arm = self.at, self.arms[self.at[_NEXT]]
-        at[_NEXT] += 1
+        at, arm = self.at, self.arms[self.at.next[0]]
+        at.next[0] += 1
         self.plays[arm] -= 1.0
         if self.plays[arm] > 0.0:
-            self.arms[at[_KEPT]] = arm
-            at[_KEPT] += 1
-        if at[_NEXT] == at[_LENGTH]:
-            at[_LENGTH] = at[_KEPT]
-            at[_NEXT] = at[_KEPT] = 0
+            self.arms[at.kept[0]] = arm
+            at.kept[0] += 1
+        if at.next[0] == at.length[0]:
+            at.length[0] = at.kept[0]
+            at.next[0] = at.kept[0] = 0
         return int(arm)
 
 
@@ -136,7 +148,7 @@ class UCBLPState(NamedTuple):
                 self.eliminate()
                 self.gap[0] /= 2.0
             self.plan()
-        if not turn.available.allows(self.rota.arms[self.rota.at[_NEXT]]):
+        if not turn.available.allows(self.rota.arms[self.rota.at.next[0]]):
             for arm in range(len(self.hopes)):
                 count = self.counts[arm]
                 bonus = math.sqrt(2.0 * math.log(turn.t) * count)

@@ -16,7 +16,6 @@ from graphbandits.live.arms import translated
 from graphbandits.live.records import Outcome, Record
 from graphbandits.live.spec import AgentSpec, Request, revealed_by_any
 from graphbandits.problems.censored import CensoredProblem, CompiledProblem
-from graphbandits.problems.custom import Custom
 
 
 def payoff_bounds(problem: CensoredProblem, shown: Floats) -> tuple[Floats, Floats]:
@@ -26,7 +25,7 @@ def payoff_bounds(problem: CensoredProblem, shown: Floats) -> tuple[Floats, Floa
     An amount of NaN showed nothing.
     """
     distinct, places = np.unique(shown, axis=0, return_inverse=True)
-    tried = problem.values if isinstance(problem, Custom) else np.zeros(0)
+    tried = problem.values
     ends = (
         (tried[0], tried[-1])
         if len(tried)

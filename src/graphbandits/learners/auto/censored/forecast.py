@@ -1,8 +1,8 @@
 """Where the hidden value lies this round: a logistic distribution around a regression.
 
-Page's CUSUM test (1954) weighs the law against one moved up and one moved down. A cut-off value
-does not show how far the jump went, so after an alarm the centre moves in growing strides, for as
-long as outcomes keep pointing the same way.
+Page's CUSUM test (1954) weighs the distribution against one moved up and one moved down. A cut-off
+value does not show how far the jump went, so after an alarm the centre moves in growing strides,
+for as long as outcomes keep pointing the same way.
 
 It learns by the likelihood of the interval that was seen, so a cut-off value is never taken for the
 value itself.
@@ -16,16 +16,34 @@ import numpy as np
 from graphbandits._jit.compile import not_inlined
 from graphbandits.core.arrays import Floats, cell, zeros
 from graphbandits.core.exp import exp, logistic
-from graphbandits.learners.auto.censored.prior import Axis, Style
+from graphbandits.learners.auto.censored.prior import Axis
 from graphbandits.learners.auto.censored.regression import (
     InteractionSelector,
     Regression,
+    RegressionParams,
     new_regression,
 )
+from graphbandits.problems.spec import AutoHints
 
-_SHIFT = math.exp(3.0)  # The odds of lying above any point change this much, in the moved laws.
-_GROWTH = 1.5
-_CLEAR = 1.03  # A likelihood ratio below this points nowhere.
+_SHIFT = math.exp(
+    3.0
+)  # The odds of lying above any point change this much, in the moved distributions.
+
+
+class ForecastParams(NamedTuple):
+    """The constants of the forecast."""
+
+    growth: float = 1.5
+    clear: float = 1.03  # A likelihood ratio below this points nowhere.
+    echo_prior: float = 0.01
+    # Variances gained in a round: by the centre, times t, and by an echo's weight.
+    centre_drift: float = 0.008
+    echo_drift: float = 1e-6
+    longest_stride: float = 0.2  # Of the centre: about half as much demand again.
+    ageing: float = 1e-5
+    most_cells: int = 400
+    most_cells_without_features: int = 60
+    regression: RegressionParams = RegressionParams()
 
 
 class Jumps(NamedTuple):
@@ -38,10 +56,11 @@ class Jumps(NamedTuple):
     alarm: float
     hidden_side: int
     """The side, −1 or 1, on which even outcomes that it expected may hide a jump; or 0."""
+    params: ForecastParams
 
     def next_stride(self, t: int, under: float, upto: float, deviation: float) -> float:
-        """The law put `under` and `upto` below the two ends of the interval that was seen."""
-        stride, is_chasing = self.stride[0] * _GROWTH, self.stride[0] != 0.0
+        """The distribution put `under` and `upto` below the two ends of the interval that was seen."""
+        stride, is_chasing = self.stride[0] * self.params.growth, self.stride[0] != 0.0
         for place in range(2):
             side, odds = 2 * place - 1, _SHIFT if place else 1.0 / _SHIFT
             ratio = odds / ((under + odds * (1.0 - under)) * (upto + odds * (1.0 - upto)))
@@ -50,7 +69,7 @@ class Jumps(NamedTuple):
             )
             # The first test spares most rounds the power.
             rings = record > 8.0 * self.alarm and record > self.alarm * (t + 20.0) ** 0.7
-            goes_on = ratio > _CLEAR
+            goes_on = ratio > self.params.clear
             if side == self.hidden_side:
                 goes_on = upto > 1.0 - 1e-13 if place else under < 1e-13
                 self.streak[0] = self.streak[0] + 1.0 if goes_on and not is_chasing else 0.0
@@ -62,38 +81,35 @@ class Jumps(NamedTuple):
         return float(stride)
 
 
-def new_jumps(alarm: float, hidden_side: int, first_stride: float) -> Jumps:
-    return Jumps(np.ones(2), cell(first_stride), cell(), math.exp(alarm), hidden_side)
+def new_jumps(alarm: float, hidden_side: int, first_stride: float, params: ForecastParams) -> Jumps:
+    return Jumps(
+        np.ones(2), cell(first_stride), cell(), math.exp(alarm), hidden_side, params=params
+    )
 
 
 _FADING = (0.3, 0.8, 0.95, 0.99)
 ECHOES = len(_FADING)
 _FRESH = tuple(math.sqrt(1 - fading**2) for fading in _FADING)
-_DEVIATION = math.pi / math.sqrt(3)  # Of the standard logistic law.
-_ECHO_PRIOR = 0.01
-# Variances gained in a round: by the centre, times t, and by an echo's weight.
-_CENTRE_DRIFT, _ECHO_DRIFT = 0.008, 1e-6
-_LONGEST_STRIDE = 0.2  # Of the centre: about half as much demand again.
-_AGEING = 1e-5
-_MOST_CELLS, _MOST_CELLS_WITHOUT_FEATURES = 400, 60
+_DEVIATION = math.pi / math.sqrt(3)  # Of the standard logistic distribution.
 
 
 class Forecast(NamedTuple):
     regression: Regression
-    scouts: InteractionSelector
+    selector: InteractionSelector
     echoes: Floats
     """Sums of the latest errors, which fade at several speeds. Their weights follow any drift."""
     noise: Floats
     evidence: Floats
     jumps: Jumps
     axis: Axis
+    params: ForecastParams
 
     @not_inlined
     def predict(
         self, echoes: Floats, numbers: Floats, levels: Floats
     ) -> tuple[float, float, float]:
-        """The centre, the doubt about it, and the law's scale."""
-        regression, scouts, noise = self.regression, self.scouts, self.noise[0]
+        """The centre, the doubt about it, and the distribution's scale."""
+        regression, selector, noise = self.regression, self.selector, self.noise[0]
         regression.clear()
         regression.put(0, 1.0)
         for echo in range(ECHOES):
@@ -101,13 +117,13 @@ class Forecast(NamedTuple):
         for feature in range(len(numbers)):
             if numbers[feature]:
                 regression.put(1 + ECHOES + feature, numbers[feature])
-        for place in range(scouts.size[0]):
-            group = scouts.enlisted[place]
-            key = scouts.cell_key(group, levels)
+        for place in range(selector.size[0]):
+            group = selector.enlisted[place]
+            key = selector.cell_key(group, levels)
             if key > 0:
-                regression.put_indicator(key, 2 + group, scouts.priors[group])
-        centre, variance = regression.predict()
-        return centre, noise * math.sqrt(variance), noise * math.sqrt(1.0 + variance) / _DEVIATION
+                regression.put_indicator(key, 2 + group, selector.priors[group])
+        location, variance = regression.predict()
+        return location, noise * math.sqrt(variance), noise * math.sqrt(1.0 + variance) / _DEVIATION
 
     @not_inlined
     def learn(self, t: int, levels: Floats, scale: float, low: float, high: float) -> None:
@@ -120,31 +136,31 @@ class Forecast(NamedTuple):
         weight = min(_DEVIATION**2 * (under * (1.0 - under) + upto * (1.0 - upto)), 1.0)
         share = noise / (scale * _DEVIATION)  # The noise's part of the whole deviation.
         regression.learn(noise * share * error, share * share * weight)
-        regression.covariance[0, 0] += _CENTRE_DRIFT / (t + 20.0)
+        regression.covariance[0, 0] += self.params.centre_drift / (t + 20.0)
         for echo in range(ECHOES):
-            regression.covariance[1 + echo, 1 + echo] += _ECHO_DRIFT
+            regression.covariance[1 + echo, 1 + echo] += self.params.echo_drift
             self.echoes[echo] = _FADING[echo] * self.echoes[echo] + _FRESH[echo] * error
         if t % 16 == 0:
-            regression.age(1.0 - 16 * _AGEING)
+            regression.age(1.0 - 16 * self.params.ageing)
         if t < 2000 or t % 8 == 0:
             regression.refit_a_prior(noise)
-        self.scouts.learn(levels, error, weight)
+        self.selector.learn(levels, error, weight)
         widening = high * (upto - 1.0) + low * under - (high - low) / math.expm1(high - low)
         self.evidence[0] += 0.1 + 0.9 * weight
         self.rescale(min(widening, 4.0))
 
     @not_inlined
-    def chase(self, t: int, centre: float, scale: float, low: float, high: float) -> bool:
+    def chase(self, t: int, location: float, scale: float, low: float, high: float) -> bool:
         """After `learn`, with the interval's ends on the axis. True if it has found a jump."""
         jumps, axis, last = self.jumps, self.axis, self.jumps.stride[0]
         if low == -math.inf and high == math.inf:
             return False
-        under, upto = logistic((low - centre) / scale), logistic((high - centre) / scale)
+        under, upto = logistic((low - location) / scale), logistic((high - location) / scale)
         stride = jumps.next_stride(t, under, upto, _DEVIATION * scale)
         # Beyond the last action, no further move would change a choice.
         if (stride > 0.0 and low >= axis.highest) or (stride < 0.0 and high <= axis.lowest):
             stride, jumps.ratios[0], jumps.ratios[1] = 0.0, 1.0, 1.0
-        longest = _LONGEST_STRIDE * max(abs(centre), axis.least_noise * 32)
+        longest = self.params.longest_stride * max(abs(location), axis.least_noise * 32)
         jumps.stride[0] = stride = min(max(stride, -longest), longest)
         self.regression.mean[0] += stride
         if last and not stride:
@@ -164,17 +180,26 @@ class Forecast(NamedTuple):
             self.regression.mean[1 + echo] *= self.noise[0] / noise
 
 
-def new_forecast(axis: Axis, style: Style, features: int, scouts: InteractionSelector) -> Forecast:
+def new_forecast(
+    axis: Axis,
+    hints: AutoHints,
+    features: int,
+    selector: InteractionSelector,
+    params: ForecastParams,
+) -> Forecast:
     regression = new_regression(
         priors=[
-            style.centre_prior,
-            *[_ECHO_PRIOR] * ECHOES,
+            hints.mean_prior,
+            *[params.echo_prior] * ECHOES,
             *[0.5 * (features or 1) ** -0.5] * features,
         ],
         families=[0] * (1 + ECHOES) + [1] * features,
-        spare=_MOST_CELLS if features else _MOST_CELLS_WITHOUT_FEATURES,
-        active=len(scouts.enlisted),
+        spare=params.most_cells if features else params.most_cells_without_features,
+        active=len(selector.enlisted),
+        params=params.regression,
     )
-    regression.mean[0] = axis.centre
-    jumps = new_jumps(style.alarm, style.hidden_side, axis.first_stride)
-    return Forecast(regression, scouts, zeros(ECHOES), cell(axis.noise), cell(), jumps, axis)
+    regression.mean[0] = axis.location
+    jumps = new_jumps(hints.alarm, hints.hidden_side, axis.first_stride, params)
+    return Forecast(
+        regression, selector, zeros(ECHOES), cell(axis.noise), cell(), jumps, axis, params=params
+    )

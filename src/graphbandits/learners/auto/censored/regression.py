@@ -14,9 +14,22 @@ from graphbandits.core.arrays import Floats, Ints, read_only, zeros
 from graphbandits.learners.contextual.encoder import LEVELS
 
 _SIZE, _ACTIVE, _NEXT_REFIT = range(3)
-_USUAL_PRIOR = 0.08
-_LEAST_PRIOR, _MOST_PRIOR = 1e-3, 10.0
-_TRUST = 2.0  # The usual prior, and a family's, each count as this many well-measured weights.
+
+
+class RegressionParams(NamedTuple):
+    """The constants of the regression and its search for inputs."""
+
+    usual_prior: float = 0.08
+    least_prior: float = 1e-3
+    most_prior: float = 10.0
+    # The usual prior, and a family's, each count as this many well-measured weights.
+    trust: float = 2.0
+    most_found: int = 48
+    most_columns_paired: int = 64
+    # Standard errors. Pairs are many, so they need more.
+    clear_alone: float = 2.7
+    clear_in_pairs: float = 3.7
+    shrinkage: float = 3.0  # Rounds with no error that each cell starts from.
 
 
 class Regression(NamedTuple):
@@ -34,6 +47,7 @@ class Regression(NamedTuple):
     counts: Ints
     active: Ints
     inputs: Floats
+    params: RegressionParams
 
     def clear(self) -> None:
         self.counts[_ACTIVE] = 0
@@ -103,14 +117,14 @@ class Regression(NamedTuple):
         variance, prior = self.covariance[slot, slot], self.prior[slot]
         if not self.family[slot] or variance <= 0.0:
             return
-        squares, settled = _TRUST * _USUAL_PRIOR, _TRUST
+        squares, settled = self.params.trust * self.params.usual_prior, self.params.trust
         for other in range(self.counts[_SIZE]):
             if self.family[other] == self.family[slot]:
                 squares += (self.mean[other] / noise) ** 2
                 settled += max(1.0 - self.covariance[other, other] / self.prior[other], 0.0)
-        squares = _TRUST * squares / settled + (self.mean[slot] / noise) ** 2
-        target = squares / (_TRUST + max(1.0 - variance / prior, 0.0))
-        target = min(max(target, _LEAST_PRIOR), _MOST_PRIOR)
+        squares = self.params.trust * squares / settled + (self.mean[slot] / noise) ** 2
+        target = squares / (self.params.trust + max(1.0 - variance / prior, 0.0))
+        target = min(max(target, self.params.least_prior), self.params.most_prior)
         added = max(1.0 / target - 1.0 / prior, -0.5 / variance)
         self.prior[slot] = 1.0 / (1.0 / prior + added)
         for other in range(self.counts[_SIZE]):
@@ -119,7 +133,9 @@ class Regression(NamedTuple):
         self.learn(-self.mean[slot] * curvature, curvature)
 
 
-def new_regression(priors: list[float], families: list[int], spare: int, active: int) -> Regression:
+def new_regression(
+    priors: list[float], families: list[int], spare: int, active: int, params: RegressionParams
+) -> Regression:
     """With these weights from the start, and room for `spare` more, `active` of them at a time."""
     size, room, places = len(priors), len(priors) + spare, 1 << (2 * spare).bit_length()
     regression = Regression(
@@ -133,6 +149,7 @@ def new_regression(priors: list[float], families: list[int], spare: int, active:
         counts=zeros(3, np.int64),
         active=zeros(size + active, np.int64),
         inputs=zeros(size + active),
+        params=params,
     )
     regression.prior[:size], regression.family[:size] = priors, families
     regression.covariance[:size, :size], regression.counts[_SIZE] = np.diag(priors), size
@@ -146,10 +163,6 @@ def scattered(key: int, size: int) -> int:
     return int(np.int64(mixed >> np.uint64(40))) & (size - 1)
 
 
-_MOST_FOUND = 48
-_MOST_COLUMNS_PAIRED = 64
-_CLEAR_ALONE, _CLEAR_IN_PAIRS = 2.7, 3.7  # Standard errors. Pairs are many, so they need more.
-_SHRINKAGE = 3.0  # Rounds with no error that each cell starts from.
 _HITS, _SQUARES, _WEIGHT = range(3)
 
 
@@ -166,6 +179,7 @@ class InteractionSelector(NamedTuple):
     size: Ints
     leader: Ints
     """The first column that was found to matter on its own, or −1."""
+    params: RegressionParams
 
     def cell_key(self, group: int, levels: Floats) -> int:
         """0 if a column has no level this round."""
@@ -186,13 +200,13 @@ class InteractionSelector(NamedTuple):
             if not key or self.priors[group]:
                 continue
             cell = scattered(key, len(cells))
-            hit = error * cells[cell, 0] / (cells[cell, 1] + _SHRINKAGE)
+            hit = error * cells[cell, 0] / (cells[cell, 1] + self.params.shrinkage)
             cells[cell, 0] += error
             cells[cell, 1] += weight
             hits = records[group, _HITS] = max(records[group, _HITS] + hit, -3.0)
             records[group, _SQUARES] += hit * hit
             records[group, _WEIGHT] += weight
-            clear = _CLEAR_ALONE if group < len(levels) else _CLEAR_IN_PAIRS
+            clear = self.params.clear_alone if group < len(levels) else self.params.clear_in_pairs
             if hits * abs(hits) > clear * clear * records[group, _SQUARES] and hits > most:
                 best, most = group, hits
         if best >= 0 and self.size[0] < len(self.enlisted):
@@ -206,10 +220,12 @@ class InteractionSelector(NamedTuple):
                 records[group, _HITS] = records[group, _SQUARES] = records[group, _WEIGHT] = 0.0
 
 
-def new_interaction_selector(paired: int, unpaired: int) -> InteractionSelector:
+def new_interaction_selector(
+    paired: int, unpaired: int, params: RegressionParams
+) -> InteractionSelector:
     """The `unpaired` columns come last."""
     alone = [(column, column) for column in range(paired + unpaired)]
-    pairs = itertools.combinations(range(max(paired - _MOST_COLUMNS_PAIRED, 0), paired), 2)
+    pairs = itertools.combinations(range(max(paired - params.most_columns_paired, 0), paired), 2)
     columns = np.array([*alone, *pairs], np.int64)
     groups, leader = len(columns), zeros(1, np.int64)
     leader[0] = -1
@@ -218,7 +234,8 @@ def new_interaction_selector(paired: int, unpaired: int) -> InteractionSelector:
         cells=zeros((min(1 << (256 * groups).bit_length(), 2**17), 2)),
         records=zeros((groups, 3)),
         priors=zeros(groups),
-        enlisted=zeros(min(groups, paired + _MOST_FOUND), np.int64),
+        enlisted=zeros(min(groups, paired + params.most_found), np.int64),
         size=zeros(1, np.int64),
         leader=leader,
+        params=params,
     )

@@ -1,15 +1,15 @@
 """Learnt corrections to the forecast's smooth distribution, such as days with no demand.
 
-Tilts come in layers, from coarse to fine. Row 0 serves every round, and each later row one kind of
-round. Each tilt's logarithm has a normal posterior.
+Corrections come in layers, from coarse to fine. Row 0 serves every round, and each later row one
+kind of round. Each correction's logarithm has a normal posterior.
 
-Cells are taken in order from the side that is seen. Tilts multiply the odds that the value ends in
-a cell, given that it got there. As with Kaplan and Meier (1958), a round says nothing of the cells
-beyond its cut, so the first look there counts in full.
+Cells are taken in order from the side that is seen. Corrections multiply the odds that the value
+ends in a cell, given that it got there. As with Kaplan and Meier (1958), a round says nothing of
+the cells beyond its cut, so the first look there counts in full.
 
-The cells are halved again and again, as in a Pólya tree (Lavine 1992). At each split, a tilt
-multiplies the odds that the smooth law gives to the lower half. A split is known by its first
-upper cell.
+The cells are halved again and again, as in a Pólya tree (Lavine 1992). At each split, a correction
+multiplies the odds that the smooth distribution gives to the lower half. A split is known by its
+first upper cell.
 """
 
 import math
@@ -28,8 +28,18 @@ NO_KIND, FIRST_KIND, KINDS = 1, 2, 32
 
 # Round t is remembered for about this many times √t rounds: in row 0, and in the rarer rows.
 _MEMORIES = (50.0, 400.0)
-_MOST_PRECISION = 5.0
-_TRUST = 4.0  # The first guess at a layer's variance counts as this many well-measured tilts.
+
+
+class ShapeParams(NamedTuple):
+    """The constants of the corrections to the shape."""
+
+    most_precision: float = 5.0
+    # The first guess at a layer's variance counts as this many well-measured corrections.
+    trust: float = 4.0
+    least_odds: float = 1e-4
+    layers_in_use: int = 4
+    most_tilts_near: int = 14  # Within a scale of the centre, in the narrowest layer in use.
+    floor: float = 1e-7  # This much of the smooth distribution is spread over all cells alike.
 
 
 class LogOddsCorrections(NamedTuple):
@@ -39,13 +49,14 @@ class LogOddsCorrections(NamedTuple):
     precision: Floats
     """What has been seen: a normal likelihood's natural parameters."""
     factor: Floats
-    doubt: Floats
+    std: Floats
     priors: Floats
     """Each layer's precision before anything is seen: in row 0, and in the others."""
     guesses: Floats
     tail: float
     rows_used: Ints
     faded_at: Ints
+    params: ShapeParams
 
     def step(self, row: int, place: int, prior: float, slope: float, curvature: float) -> None:
         """One Newton step."""
@@ -62,7 +73,7 @@ class LogOddsCorrections(NamedTuple):
     def refresh(self, row: int, place: int, prior: float) -> None:
         variance = 1.0 / (self.precision[row, place] + self.own_prior(row, place, prior))
         self.factor[row, place] = exp(min(max(self.pull[row, place] * variance, -15.0), 15.0))
-        self.doubt[row, place] = math.sqrt(variance)
+        self.std[row, place] = math.sqrt(variance)
 
     def finish_round(self, t: int, row: int) -> None:
         self.rows_used[0], waited = max(self.rows_used[0], row + 1), t - self.faded_at[0]
@@ -73,14 +84,14 @@ class LogOddsCorrections(NamedTuple):
 
     @not_inlined
     def fade(self, group: int, kept: float) -> None:
-        """Forget a little, and refit each layer's prior to its tilts (MacKay 1992)."""
+        """Forget a little, and refit each layer's prior to its corrections (MacKay 1992)."""
         rows = range(FIRST_KIND, self.rows_used[0]) if group else range(1)
         for layer in range(len(self.starts) - 1):
             places = range(self.starts[layer], self.starts[layer + 1])
             prior, squares, settled = (
                 self.priors[group, layer],
-                _TRUST * self.guesses[group],
-                _TRUST,
+                self.params.trust * self.guesses[group],
+                self.params.trust,
             )
             for row in rows:
                 for place in places:
@@ -90,7 +101,7 @@ class LogOddsCorrections(NamedTuple):
                     squares += (self.pull[row, place] * variance) ** 2
                     settled += self.precision[row, place] * variance
             # A smooth stretch must not rule out a pile elsewhere.
-            most = math.inf if group else _MOST_PRECISION
+            most = math.inf if group else self.params.most_precision
             self.priors[group, layer] = prior = min(max(settled / squares, 0.2), most)
             for row in rows:
                 for place in places:
@@ -98,47 +109,49 @@ class LogOddsCorrections(NamedTuple):
 
 
 def new_corrections(
-    sizes: list[int], variance: float, kind_variance: float, tail: float
+    sizes: list[int], variance: float, kind_variance: float, tail: float, params: ShapeParams
 ) -> LogOddsCorrections:
-    """With this many tilts in each layer, and first guesses at their logarithms' variance."""
+    """With this many corrections in each layer, and first guesses at their logarithms' variance."""
     starts = read_only(np.cumsum([0, *sizes]))
-    pull, precision, factor, doubt = (zeros((FIRST_KIND + KINDS, sum(sizes))) for _ in range(4))
+    pull, precision, factor, std = (zeros((FIRST_KIND + KINDS, sum(sizes))) for _ in range(4))
     priors, guesses = zeros((2, len(sizes))), read_only(np.array([variance, kind_variance]))
     priors[:], factor[:] = 1 / guesses[:, np.newaxis], 1.0
-    doubt[0], doubt[FIRST_KIND:] = math.sqrt(variance), math.sqrt(kind_variance)
+    std[0], std[FIRST_KIND:] = math.sqrt(variance), math.sqrt(kind_variance)
     counts = zeros(1, np.int64), zeros(1, np.int64)
     return LogOddsCorrections(
-        starts, pull, precision, factor, doubt, priors, guesses, tail, *counts
+        starts, pull, precision, factor, std, priors, guesses, tail, *counts, params=params
     )
 
 
-_BLOCK = 4  # A tilt covers this many of the next layer's. The last layer's cover one cell each.
-_LEAST_ODDS = 1e-4
-_LAYERS_IN_USE = 4
-_MOST_TILTS_NEAR = 14  # Within a scale of the centre, in the narrowest layer in use.
+_BLOCK = (
+    4  # A correction covers this many of the next layer's. The last layer's cover one cell each.
+)
 
 
 class Hazards(NamedTuple):
     edges: Floats
     """Where each cell starts, on the forecast's scale, and where the last one ends."""
-    tilts: LogOddsCorrections
+    corrections: LogOddsCorrections
     sign: float
     """1 if the low values are seen, and −1 if the high ones are."""
     steps: Floats
     """The edges in the order of the hazards, times that sign."""
     odds: Floats
-    """For each tilt. The last layer's are the cells' own."""
+    """For each correction. The last layer's are the cells' own."""
     weights: Floats
     survival: Floats
     below: Floats
     """The chance of the cells before each."""
+    params: ShapeParams
 
     @not_inlined
-    def set_odds(self, row: int, centre: float, scale: float, cells: int, lean: float) -> None:
+    def set_odds(
+        self, row: int, location: float, scale: float, cells: int, optimism: float
+    ) -> None:
         """For the first `cells`."""
-        widest, narrowest = self.layers_in_use(centre, scale)
-        odds, starts, survival = self.odds, self.tilts.starts, self.survival
-        factor, doubt, layers = self.tilts.factor, self.tilts.doubt, len(starts) - 1
+        widest, narrowest = self.layers_in_use(location, scale)
+        odds, starts, survival = self.odds, self.corrections.starts, self.survival
+        factor, std, layers = self.corrections.factor, self.corrections.std, len(starts) - 1
         for layer in range(layers):
             start, size = starts[layer], self.blocks(layer, cells)
             for block in range(size):
@@ -146,39 +159,41 @@ class Hazards(NamedTuple):
                 odds[start + block] = odds[above] if layer else 1.0
             for place in range(start, start + size if widest <= layer <= narrowest else start):
                 move = min(
-                    max(self.sign * lean * (doubt[0, place] ** 2 + doubt[row, place] ** 2), -1.0),
+                    max(self.sign * optimism * (std[0, place] ** 2 + std[row, place] ** 2), -1.0),
                     1.0,
                 )
                 odds[place] *= factor[0, place] * factor[row, place] * (2.0 + move) / (2.0 - move)
         for step in range(1, cells + 1):
-            survival[step] = logistic(max((self.sign * centre - self.steps[step]) / scale, -600.0))
+            survival[step] = logistic(
+                max((self.sign * location - self.steps[step]) / scale, -600.0)
+            )
         own = odds[starts[layers - 1] :]
         for step in range(cells):
             left = survival[step + 1]
-            own[step] *= (survival[step] - left) / left + _LEAST_ODDS / len(survival)
+            own[step] *= (survival[step] - left) / left + self.params.least_odds / len(survival)
 
-    def layers_in_use(self, centre: float, scale: float) -> tuple[int, int]:
+    def layers_in_use(self, location: float, scale: float) -> tuple[int, int]:
         """The first and the last. On a long grid, most layers are far narrower or wider than the
-        law. Each would take its own full step on every outcome, and together they overshoot."""
-        narrowest = len(self.tilts.starts) - 2
-        if narrowest < _LAYERS_IN_USE:
+        distribution. Each would take its own full step on every outcome, and together they overshoot."""
+        narrowest = len(self.corrections.starts) - 2
+        if narrowest < self.params.layers_in_use:
             return 0, narrowest
-        near = count_to(self.edges, centre + scale) - count_to(self.edges, centre - scale)
-        while near > _MOST_TILTS_NEAR and narrowest > 0:
+        near = count_to(self.edges, location + scale) - count_to(self.edges, location - scale)
+        while near > self.params.most_tilts_near and narrowest > 0:
             near, narrowest = near // _BLOCK, narrowest - 1
-        return narrowest - _LAYERS_IN_USE + 1, narrowest
+        return narrowest - self.params.layers_in_use + 1, narrowest
 
     def blocks(self, layer: int, cells: int) -> int:
-        """How many of a layer's tilts the first `cells` lie under."""
-        width = _BLOCK ** (len(self.tilts.starts) - 2 - layer)
+        """How many of a layer's corrections the first `cells` lie under."""
+        width = _BLOCK ** (len(self.corrections.starts) - 2 - layer)
         return int((cells + width - 1) // width)
 
     def fill(
-        self, row: int, centre: float, scale: float, lean: float, luck: float, rng: Rng
+        self, row: int, location: float, scale: float, optimism: float, noise_scale: float, rng: Rng
     ) -> None:
-        """Set `below`, with each tilt moved by `lean` times its variance. It needs no luck."""
-        own, left = self.odds[self.tilts.starts[-2] :], 1.0
-        self.set_odds(row, centre, scale, len(own), lean)
+        """Set `below`, with each correction moved by `optimism` times its variance. It needs no noise."""
+        own, left = self.odds[self.corrections.starts[-2] :], 1.0
+        self.set_odds(row, location, scale, len(own), optimism)
         for step in range(len(own)):
             own[step] = 1.0 / (1.0 + own[step])
         for step in range(len(own)):
@@ -188,24 +203,29 @@ class Hazards(NamedTuple):
             )
 
     @not_inlined
-    def learn(self, row: int, centre: float, scale: float, first: int, stop: int) -> None:
+    def learn(self, row: int, location: float, scale: float, first: int, stop: int) -> None:
         """The value lay in a cell from `first` to before `stop`."""
-        tilts, slopes, weights, starts = self.tilts, self.odds, self.weights, self.tilts.starts
+        corrections, slopes, weights, starts = (
+            self.corrections,
+            self.odds,
+            self.weights,
+            self.corrections.starts,
+        )
         passed, last = first if self.sign > 0 else len(self.edges) - 1 - stop, starts[-2]
         ended = stop == first + 1 and passed < len(self.edges) - 2
-        self.set_odds(row, centre, scale, passed + ended, 0.0)
+        self.set_odds(row, location, scale, passed + ended, 0.0)
         for place in range(last, last + passed + ended):
             hazard = slopes[place] / (1.0 + slopes[place])
             slopes[place], weights[place] = -hazard, hazard * (1.0 - hazard)
         if ended:
             slopes[last + passed] += 1.0
-        widest, narrowest = self.layers_in_use(centre, scale)
+        widest, narrowest = self.layers_in_use(location, scale)
         for layer in range(len(starts) - 2, max(widest, 0) - 1, -1):
             start, size = starts[layer], self.blocks(layer, passed + ended)
             for group in range(1 + (row != NO_KIND) if layer <= narrowest else 0):
-                prior, own_row = tilts.priors[group, layer], group * row
+                prior, own_row = corrections.priors[group, layer], group * row
                 for place in range(start, start + size):
-                    tilts.step(own_row, place, prior, slopes[place], weights[place])
+                    corrections.step(own_row, place, prior, slopes[place], weights[place])
             for block in range(size if layer else 0):
                 above = starts[layer - 1] + block // _BLOCK
                 kept = block % _BLOCK > 0
@@ -213,7 +233,9 @@ class Hazards(NamedTuple):
                 weights[above] = weights[start + block] + (weights[above] if kept else 0.0)
 
 
-def new_hazards(edges: Floats, variance: float, kind_variance: float, from_top: bool) -> Hazards:
+def new_hazards(
+    edges: Floats, variance: float, kind_variance: float, from_top: bool, params: ShapeParams
+) -> Hazards:
     sizes = [len(edges) - 2]
     while sizes[0] > 2:
         sizes.insert(0, -(-sizes[0] // _BLOCK))
@@ -221,67 +243,69 @@ def new_hazards(edges: Floats, variance: float, kind_variance: float, from_top: 
     survival[0] = below[-1] = 1.0
     steps = read_only(-edges[::-1]) if from_top else edges
     work = zeros(sum(sizes)), zeros(sum(sizes))
-    tilts = new_corrections(sizes, variance, kind_variance, tail=1.5)
-    return Hazards(edges, tilts, -1.0 if from_top else 1.0, steps, *work, survival, below)
-
-
-_FLOOR = 1e-7  # This much of the smooth law is spread over all cells alike.
+    corrections = new_corrections(sizes, variance, kind_variance, tail=1.5, params=params)
+    return Hazards(
+        edges, corrections, -1.0 if from_top else 1.0, steps, *work, survival, below, params=params
+    )
 
 
 class PolyaTree(NamedTuple):
     edges: Floats
     """Where each cell starts, on the forecast's scale, and where the last one ends."""
-    tilts: LogOddsCorrections
+    corrections: LogOddsCorrections
     depths: int
     smooth: Floats
     below: Floats
-    """The chance of the cells before each: by the smooth law, and with the tilts."""
+    """The chance of the cells before each: by the smooth distribution, and with the corrections."""
+    params: ShapeParams
 
-    def smooth_below(self, cell: int, centre: float, steepness: float) -> float:
-        even = _FLOOR / (len(self.edges) - 1)
-        return (1.0 - _FLOOR) * logistic((self.edges[cell] - centre) * steepness) + even * cell
+    def smooth_below(self, cell: int, location: float, steepness: float) -> float:
+        even = self.params.floor / (len(self.edges) - 1)
+        return (1.0 - self.params.floor) * logistic(
+            (self.edges[cell] - location) * steepness
+        ) + even * cell
 
     def span(self, depth: int, cell: int) -> tuple[int, int, int, int]:
-        """Of the span at this depth that holds the cell: its tilt, start, split and stop."""
+        """Of the span at this depth that holds the cell: its correction, start, split and stop."""
         shift = self.depths - depth
         low = cell >> shift << shift
-        place, high = self.tilts.starts[depth] + (cell >> shift), low + (1 << shift)
+        place, high = self.corrections.starts[depth] + (cell >> shift), low + (1 << shift)
         return place, low, (low + high) >> 1, min(high, len(self.edges) - 1)
 
     def lower_share(self, row: int, place: int, low: int, split: int, high: int) -> float:
-        smooth, factor = self.smooth, self.tilts.factor
+        smooth, factor = self.smooth, self.corrections.factor
         lower = factor[0, place] * factor[row, place] * (smooth[split] - smooth[low])
         return float(lower / (lower + (smooth[high] - smooth[split])))
 
     @not_inlined
     def fill(
-        self, row: int, centre: float, scale: float, lean: float, luck: float, rng: Rng
+        self, row: int, location: float, scale: float, optimism: float, noise_scale: float, rng: Rng
     ) -> None:
-        """Set `below`, with each tilt moved by `lean` and a normal `luck`, in standard errors.
+        """Set `below`, with each correction moved by `optimism` and a normal `noise_scale`, in standard errors.
 
         The splits at one depth share a draw.
         """
-        below, doubt, cells = self.below, self.tilts.doubt, len(self.edges) - 1
+        below, std, cells = self.below, self.corrections.std, len(self.edges) - 1
         for cell in range(1, cells):
-            self.smooth[cell] = self.smooth_below(cell, centre, 1.0 / scale)
+            self.smooth[cell] = self.smooth_below(cell, location, 1.0 / scale)
         for depth in range(self.depths):
-            errors, half = lean + luck * rng.normal(), 1 << self.depths - depth - 1
+            errors, half = optimism + noise_scale * rng.normal(), 1 << self.depths - depth - 1
             for start in range(0, cells - half, 2 * half):
                 place, low, split, high = self.span(depth, start)
                 share = self.lower_share(row, place, low, split, high)
-                move = errors * (doubt[0, place] + doubt[row, place])
+                move = errors * (std[0, place] + std[row, place])
                 share += min(max(move, -1.0), 1.0) * share * (1.0 - share)
                 below[split] = below[low] + share * (below[high] - below[low])
 
     @not_inlined
-    def learn(self, row: int, centre: float, scale: float, first: int, stop: int) -> None:
+    def learn(self, row: int, location: float, scale: float, first: int, stop: int) -> None:
         """The value lay in a cell from `first` to before `stop`."""
         below, cells = self.below, len(self.edges) - 1
         for depth in range(self.depths):
             for end in (first, stop):
                 place, low, split, high = self.span(depth, end)
                 if low < end < cells and split < cells:
-                    self.smooth[split] = self.smooth_below(split, centre, 1.0 / scale)
+                    self.smooth[split] = self.smooth_below(split, location, 1.0 / scale)
                     share = self.lower_share(row, place, low, split, high)
                     below[split] = below[low] + share * (below[high] - below[low])
         for depth in range(self.depths * (below[stop] > below[first])):
@@ -296,16 +320,26 @@ class PolyaTree(NamedTuple):
                 slope = ((1.0 - share) * lower - share * upper) / (below[stop] - below[first])
                 slope = min(max(slope, -share), 1.0 - share)  # Rounding might take it outside.
                 for group in range(1 + (row != NO_KIND)):
-                    prior, curvature = self.tilts.priors[group, depth], slope - 1.0 + 2.0 * share
-                    self.tilts.step(group * row, place, prior, slope, slope * curvature)
+                    prior, curvature = (
+                        self.corrections.priors[group, depth],
+                        slope - 1.0 + 2.0 * share,
+                    )
+                    self.corrections.step(group * row, place, prior, slope, slope * curvature)
 
 
-def new_polya_tree(edges: Floats, variance: float, kind_variance: float) -> PolyaTree:
+def new_polya_tree(
+    edges: Floats, variance: float, kind_variance: float, params: ShapeParams
+) -> PolyaTree:
     cells = len(edges) - 1
     depths = (cells - 1).bit_length()
     smooth, below = zeros(cells + 1), zeros(cells + 1)
     smooth[-1] = below[-1] = 1.0
     sizes = [1 + (cells >> depths - depth) for depth in range(depths)]
     return PolyaTree(
-        edges, new_corrections(sizes, variance, kind_variance, tail=0.0), depths, smooth, below
+        edges,
+        new_corrections(sizes, variance, kind_variance, tail=0.0, params=params),
+        depths,
+        smooth,
+        below,
+        params=params,
     )

@@ -1,0 +1,82 @@
+"""What a problem says of itself to the commands and to `Auto`, which know no problem by name."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+CellKind = Literal["amounts", "yes or no", "names"]
+
+
+class Choice(NamedTuple):
+    """An argument of a problem that is neither its actions nor a term."""
+
+    meaning: str
+    among: tuple[str, ...] = ()
+    """The first is the default. Without any, it is an optional list of amounts."""
+
+
+@dataclass(frozen=True)
+class ProblemSpec:
+    """How a problem is stated in `graphbandits replay` and `agent`, and read from their tables."""
+
+    question: str
+    row: str
+    """What a row of its history holds."""
+    actions: str | None
+    """The name of the argument that lists them."""
+    terms: Mapping[str, str] = field(default_factory=dict)
+    """What each price or cost is for."""
+    zero_by_default: tuple[str, ...] = ()
+    may_be_negative: tuple[str, ...] = ()
+    choices: Mapping[str, Choice] = field(default_factory=dict)
+    values: CellKind = "amounts"
+    """What its history and its actions are written as. "names" may be amounts too."""
+    history_options: tuple[Literal["stocked", "finished", "second", "good"], ...] = ()
+    """The fields of a `ReplayRequest` that apply to it, beyond those that always do."""
+    outcome_cells: Mapping[str, CellKind] = field(default_factory=dict)
+    """The columns of an outcome, if they are not just `outcome_names` as amounts."""
+    has_one_round_a_date: bool = False
+    limit_penalty: str | None = None
+    """If its actions are limits on a wait: the term without which they can only be listed."""
+
+
+class AutoHints(NamedTuple):
+    """How `Auto` starts and explores on a problem. Optimism and noise multiply its uncertainty.
+
+    Optimism above 0 expects lower values. It should favour the actions that show more, or else
+    the hope of a better payoff.
+    """
+
+    mean_optimism: float = 0.0
+    mean_noise_scale: float = 0.2
+    shape_optimism: float = 0.0
+    shape_noise_scale: float = 0.0
+    optimism_growth: float = 0.0
+    """The shape's optimism grows as this power of t: a longer run repays more exploring."""
+    probes: bool = False
+    """Whether a better action may hide far off, among those that show more."""
+    alarm: float = 3.5
+    """The log likelihood ratio that shows a jump, before an allowance for the run's length."""
+    hidden_side: int = 0
+    """The side of the action on which a jump may hide."""
+    climbs: bool = False
+    """Too high an action may cost far more than too low. So on a long grid it starts low, and it
+    never plays much above the highest value that it has seen."""
+    mean_prior: float = 4.0
+    shape_prior: float = 0.1
+    kind_prior: float = 0.12
+    plan_life: float = 3e-3
+    """A plan that is reused repeats its noise, so a longer life is faster but explores less."""
+    value_power: float = 0.5
+    """The value to this power is roughly logistic. 0 stands for classes, taken as they are."""
+
+
+YES_OR_NO_HINTS = AutoHints(
+    mean_noise_scale=0.6,
+    shape_noise_scale=1.0,
+    alarm=15.0,
+    mean_prior=1.0,
+    shape_prior=1.5,
+    kind_prior=0.4,
+)
+"""For outcomes that only say on which side of the action the value lies."""
