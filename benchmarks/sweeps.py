@@ -34,9 +34,9 @@ def timed(cells, runs, horizon, **options):
     """Wall and CPU seconds: in all, and within the calls of the compiled loop."""
     inside, play = np.zeros(2), Simulation.play
 
-    def timed_play(game):
+    def timed_play(simulation):
         wall, cpu = time.perf_counter(), time.thread_time()
-        ledgers = play(game)
+        ledgers = play(simulation)
         inside[:] += time.perf_counter() - wall, time.thread_time() - cpu
         return ledgers
 

@@ -19,7 +19,7 @@ from test_service import running
 
 import graphbandits as gb
 from graphbandits.cli.main import main
-from graphbandits.experiments.user_code import forget_loaded_code
+from graphbandits.experiments.recipes import forget_loaded_code
 
 ROOT = Path(__file__).parents[1]
 BLOCK = re.compile(r'^```(\w*)(?: title="(.*?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)

@@ -31,7 +31,7 @@ if TYPE_CHECKING:
     from graphbandits.simulate.compare import Interrupted as Interrupted
     from graphbandits.simulate.compare import compare as compare
     from graphbandits.simulate.congestion import play_congestion as play_congestion
-    from graphbandits.simulate.exponents import fit_exponent as fit_exponent
+    from graphbandits.simulate.measurements import fit_exponent as fit_exponent
     from graphbandits.simulate.results import Results as Results
     from graphbandits.simulate.trace import Trace as Trace
     from graphbandits.simulate.trace import trace as trace
@@ -61,7 +61,7 @@ _HOMES = {
     "classify_game": "theory.games",
     "compare": "simulate.compare",
     "evaluate": "live.evaluation.evaluate",
-    "fit_exponent": "simulate.exponents",
+    "fit_exponent": "simulate.measurements",
     "one_good_arm": "experiments.recipes",
     "play_congestion": "simulate.congestion",
     "read_graph": "graphs.reading",

@@ -29,6 +29,8 @@ from graphbandits.theory.fit import MismatchError, require_fit
 
 
 class NetworkCase(NamedTuple):
+    """A problem on a network that a learner is checked on."""
+
     name: str
     env: Any
     actions: Sequence[Any]
@@ -94,6 +96,8 @@ _CONTEXTS = np.random.default_rng(1).normal([0, 500], [1, 100], (_ROUNDS, 2))
 
 
 class Case(NamedTuple):
+    """A graph or a problem that a learner is checked on, with its losses."""
+
     name: str
     graph: FeedbackGraph
     rounds: list[Graph]
@@ -277,6 +281,8 @@ class _Wrapped(Learner):
 
 
 class _AsPython(InPython):
+    """Runs a state's methods as plain Python."""
+
     def update(self, feedback: Feedback) -> None:
         self.state.update(feedback)
         arrays = changeable_arrays(self.state)

@@ -10,7 +10,7 @@ from experiment_cases import BASIC, assert_same, edit, env_on, run, write, write
 import graphbandits as gb
 from graphbandits.cli.main import main
 from graphbandits.experiments.folder import RunJournal
-from graphbandits.experiments.user_code import forget_loaded_code
+from graphbandits.experiments.recipes import forget_loaded_code
 
 COMPILED = """
 from typing import NamedTuple

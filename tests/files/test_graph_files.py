@@ -284,7 +284,7 @@ def test_the_options_settle_it(read):
         (NUMBERED + "\n1 3 0.5\n", "line 1 has no weight, and line 6 has"),
         (NUMBERED + "2 x\n", "line 5 has 'x', and the other arms are numbers"),
         (NUMBERED + "2 NaN\n3 NaN\n", "line 5 has 'NaN'"),
-        (NAMED + '"ann,bob\nbob,ann"\n', "line 5 has a quotation mark"),
+        (NAMED + '"ann,bob\nbob,ann"\n', "quotation mark is out of place on line 5"),
         ("a b 1\nb c heavy\n", "line 2 has 'heavy'"),
         ("a b 1\nb c -1\n", "line 2 has the weight -1"),
         ("a b 1\nb c nan\n", "line 2 has the weight nan"),

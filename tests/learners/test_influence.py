@@ -9,7 +9,7 @@ from helpers import dense
 from network_checks import check_live, check_on_problem
 
 import graphbandits as gb
-from graphbandits.learners.influence.ranking import new_ranking
+from graphbandits.learners.influence.graph_moss import new_ranking
 
 SOCIAL = dense(gb.graphs.barabasi_albert(150, 3, seed=0)) - np.eye(150)
 

@@ -10,7 +10,7 @@ from route_transcriptions import Plain, PlainComBand, PlainFPLIX, every_route, p
 
 import graphbandits as gb
 from graphbandits.graphs.tuning import greedy_independence
-from graphbandits.learners.paths.exploration import exploration_for
+from graphbandits.learners.paths.comband import exploration_for
 from graphbandits.problems import Combinatorial, Route, Subset
 
 GRID, TRIP = gb.graphs.street_grid(3, 4), ((0, 0), (2, 3))

@@ -12,7 +12,7 @@ from scipy.special import rel_entr
 import graphbandits as gb
 from graphbandits.core.rng import keys_for, new_rng
 from graphbandits.learners.stochastic import ucb_lp
-from graphbandits.learners.stochastic.kl_ucb import lowest_plausible_mean
+from graphbandits.learners.stochastic.ucb import lowest_plausible_mean
 
 RANDOM = gb.graphs.erdos_renyi(12, 0.25, seed=1)
 

@@ -5,7 +5,7 @@ from helpers import benchmark, loss_table, play
 from problem_cases import CASES
 
 import graphbandits as gb
-from graphbandits.live.evaluation.intervals import lower_bound
+from graphbandits.live.evaluation.methods import lower_bound
 
 SHOWN = benchmark("evaluation")
 ORDERED = gb.graphs.ordered(4)

@@ -9,7 +9,7 @@ from matplotlib.image import imread
 
 from graphbandits import datasets
 from graphbandits.cli.main import main
-from graphbandits.problems.grids import amounts_grid
+from graphbandits.problems.spec import amounts_grid
 from graphbandits.replay.findings import FIXED, PAST
 from graphbandits.replay.log import mass_at_maximum
 from graphbandits.report.replay import BEST_FIXED, replay_text

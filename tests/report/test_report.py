@@ -11,7 +11,6 @@ import pytest
 from report_cases import LABELS, fifteen_learners, two_learners
 
 import graphbandits as gb
-from graphbandits.report.chart_shapes import axis_scale_for
 from graphbandits.report.page import Page
 from graphbandits.report.sections import (
     HeatMap,
@@ -21,6 +20,7 @@ from graphbandits.report.sections import (
     line_style,
     table_text,
 )
+from graphbandits.report.shapes import axis_scale_for
 from graphbandits.report.standings import verdict
 from graphbandits.simulate.measurements import standings
 

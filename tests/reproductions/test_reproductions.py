@@ -92,7 +92,7 @@ def test_intervals_cover_the_truth_and_keep_runs_paired():
 
 
 def test_intervals_from_three_runs_are_wide_enough(monkeypatch):
-    monkeypatch.setattr("graphbandits.simulate.exponents._RESAMPLES", 100)
+    monkeypatch.setattr("graphbandits.simulate.measurements._RESAMPLES", 100)
     draws = np.random.default_rng(0).normal([[1], [2]], [[0.1], [0.2]], (200, 2, 3))
     means = [estimate(mean(each[0])) for each in draws]
     fits = [gb.fit_exponent([1, 4], each) for each in draws]

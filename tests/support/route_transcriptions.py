@@ -7,7 +7,7 @@ import networkx
 import numpy as np
 
 import graphbandits as gb
-from graphbandits.learners.paths.exploration import exploration_for
+from graphbandits.learners.paths.comband import exploration_for
 
 
 def every_route(problem):

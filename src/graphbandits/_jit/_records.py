@@ -24,7 +24,7 @@ WORD = ir.IntType(64)
 class InPlace(types.Type):  # type: ignore[misc]
     """A record that is passed as a pointer to its words, each field being read where it is used.
 
-    Numba passes a tuple field by field, seven words to an array. For the large records in the game
+    Numba passes a tuple field by field, seven words to an array. For the large records in the inner
     loop, that takes longer than the round itself, and doubles the time to compile.
     """
 

@@ -1,6 +1,6 @@
 """A function bound to its arguments, behind one machine-level signature.
 
-The game loop and the agent know learners and environments only as such calls. So each compiles
+The simulator and the agent know learners and environments only as such calls. So each compiles
 once, whatever it is paired with, and ordinary Python fits wherever compiled code does.
 """
 

@@ -9,9 +9,8 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from graphbandits.cli.options import add_table_options
+from graphbandits.cli.options import add_table_options, remark, say
 from graphbandits.cli.problem_options import Kinds, add_problem_options, names, problem_arguments
-from graphbandits.cli.terminal import remark, say
 from graphbandits.core.text import printable
 
 if TYPE_CHECKING:

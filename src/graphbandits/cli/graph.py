@@ -5,8 +5,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from graphbandits.cli.options import picture
-from graphbandits.cli.terminal import say
+from graphbandits.cli.options import picture, say
 from graphbandits.core.validation import UnclearError
 
 FLAGS = {

@@ -9,8 +9,8 @@ import sys
 from collections.abc import Sequence
 
 from graphbandits.cli import agent, graph, replay, reproduce, run
+from graphbandits.cli.options import as_flag, remark
 from graphbandits.cli.problem_options import problem_kinds
-from graphbandits.cli.terminal import as_flag, remark
 from graphbandits.core.text import option_spelling
 from graphbandits.core.version import __version__
 

@@ -2,15 +2,31 @@
 
 import argparse
 import json
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from graphbandits.cli.terminal import say
+from graphbandits.core.text import printable
 
 if TYPE_CHECKING:
     from graphbandits.report.page import Page
     from graphbandits.report.sections import LineChart
+
+
+def say(text: str) -> None:
+    print(printable(text), flush=True)
+
+
+def remark(text: str) -> None:
+    """On the standard error, apart from the result."""
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def as_flag(name: str, value: str) -> str:
+    if (name, value) == ("day_first", "False"):
+        return "--month-first"
+    return f"--{name.replace('_', '-')} {'' if value == 'True' else value}".rstrip()
 
 
 def picture(text: str) -> Path:

@@ -8,7 +8,7 @@ from typing import Any
 
 from graphbandits import datasets
 from graphbandits.cli import network_replays
-from graphbandits.cli.options import add_output_options, add_table_options, deliver
+from graphbandits.cli.options import add_output_options, add_table_options, deliver, say
 from graphbandits.cli.problem_options import (
     Kinds,
     add_problem_options,
@@ -17,7 +17,6 @@ from graphbandits.cli.problem_options import (
     number_or_name,
     problem_arguments,
 )
-from graphbandits.cli.terminal import say
 
 _INGREDIENTS = ("calamari", "fish", "shrimp", "chicken", "koefte", "lamb", "steak")
 

@@ -9,8 +9,7 @@ from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from graphbandits.cli.options import picture, web_page
-from graphbandits.cli.terminal import remark, say
+from graphbandits.cli.options import picture, remark, say, web_page
 
 if TYPE_CHECKING:
     from graphbandits.experiments.sweep import Sweep

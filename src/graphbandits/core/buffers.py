@@ -55,7 +55,7 @@ class BufferSizes(NamedTuple):
 
 
 def new_buffers(arms: int, room: BufferSizes, rng: Rng, slots: int = 1) -> RoundBuffers:
-    """A desk that shows no graph."""
+    """Buffers that show no graph."""
     bounds = zeros((slots, 4))
     bounds.fill(math.nan)
     return RoundBuffers(

@@ -21,6 +21,8 @@ _PLAIN = frozenset((bool, int, float, str, range, type(None)))
 
 
 class Source(NamedTuple):
+    """A call that makes an object: a function and its arguments."""
+
     name: str
     function: Callable[..., Any]
     arguments: tuple[Any, ...]

@@ -26,7 +26,7 @@ class Scoring(NamedTuple):
     on_means: bool
     """Pseudo-regret, as opposed to regret on the losses drawn."""
     with_best: bool
-    """Whether this run works out the rival's loss. Runs that face the same losses share it."""
+    """Whether this run works out the comparator's loss. Runs that face the same losses share it."""
 
 
 class Steps(NamedTuple):
@@ -87,16 +87,16 @@ class Environment(Remade, ABC):
         """The losses of one run. Every learner's run of the same number gets the same `rng`."""
 
     def steps(
-        self, losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
+        self, losses: Any, env_buffers: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
     ) -> Steps:
         """Override this where actions or feedback are of another kind, such as paths."""
         advances, reacts = hasattr(losses, "advance"), hasattr(losses, "react")
         return Steps(
-            advance=Call(steps.advance, losses, world, buffers.t) if advances else None,
+            advance=Call(steps.advance, losses, env_buffers, buffers.t) if advances else None,
             show=self._show(buffers),
-            respond=Call(steps.respond, losses, world, buffers),
+            respond=Call(steps.respond, losses, env_buffers, buffers),
             censor=None,
-            score=self._score(losses, world, buffers, scoring),
+            score=self._score(losses, env_buffers, buffers, scoring),
             react=Call(steps.react, losses, buffers) if reacts else None,
         )
 
@@ -108,20 +108,22 @@ class Environment(Remade, ABC):
         return None if self.contexts is None else Call(steps.show_context, self.contexts, buffers)
 
     def _score(
-        self, losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
+        self, losses: Any, env_buffers: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
     ) -> Call | None:
         if scoring.on_means:
-            fixed = len(world.gaps) > 0
+            fixed = len(env_buffers.gaps) > 0
             return (
                 None
                 if fixed
-                else Call(steps.score_means, losses, world, buffers, scoring.with_best)
+                else Call(steps.score_means, losses, env_buffers, buffers, scoring.with_best)
             )
         if not scoring.with_best:
             return None
         if scoring.against == "best_fixed":
-            return Call(steps.score_best_fixed, losses, world, buffers.t, zeros(buffers.arm_count))
-        return Call(steps.score_best_loss, losses, world, buffers.t, buffers.arm_count)
+            return Call(
+                steps.score_best_fixed, losses, env_buffers, buffers.t, zeros(buffers.arm_count)
+            )
+        return Call(steps.score_best_loss, losses, env_buffers, buffers.t, buffers.arm_count)
 
     def _set_contexts(self, contexts: Any) -> None:
         if contexts is not None:

@@ -13,13 +13,15 @@ from graphbandits.envs import steps
 from graphbandits.envs.base import Scoring, Steps
 from graphbandits.envs.sets import SetEnvironment
 from graphbandits.envs.steps import EnvironmentBuffers
-from graphbandits.graphs.arms import Arm
+from graphbandits.graphs.base import Arm
 from graphbandits.problems.route import Route
 
 CHASER = "chaser"
 
 
 class CongestionLosses(NamedTuple):
+    """Each road's loss, from the route that the rival takes in this round."""
+
     routes: Floats
     """A row of 0s and 1s for each route that it may take."""
     taken: Ints
@@ -66,12 +68,12 @@ class Congestion(SetEnvironment):
         return self._chases
 
     def steps(
-        self, losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
+        self, losses: Any, env_buffers: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
     ) -> Steps:
-        shared = super().steps(losses, world, buffers, scoring)
+        shared = super().steps(losses, env_buffers, buffers, scoring)
         if self._chases:
             return shared._replace(react=Call(_chase, losses.routes[0], buffers))
-        return shared._replace(advance=Call(steps.advance, losses, world, buffers.t))
+        return shared._replace(advance=Call(steps.advance, losses, env_buffers, buffers.t))
 
 
 def _chase(route: Floats, buffers: RoundBuffers) -> int:

@@ -23,6 +23,8 @@ from graphbandits.graphs.varying import hidden
 
 
 class PlantedLosses(NamedTuple):
+    """Coin tosses, with one secret arm that is slightly better."""
+
     means: Floats
     secret: int
     """The arm whose mean was moved."""
@@ -145,27 +147,27 @@ class HiddenGraphAdversary(_OneGoodArm):
         super().__init__(hidden(full(k)), horizon, np.arange(k), gap, math.sqrt(k / horizon) / 8)
 
     def steps(
-        self, losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
+        self, losses: Any, env_buffers: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
     ) -> Steps:
-        plain = super().steps(losses, world, buffers, scoring)
-        return plain._replace(censor=Call(_cut_edges, losses, self.gap, world, buffers))
+        plain = super().steps(losses, env_buffers, buffers, scoring)
+        return plain._replace(censor=Call(_cut_edges, losses, self.gap, env_buffers, buffers))
 
     def __repr__(self) -> str:
         return f"HiddenGraphAdversary on {len(self.graph):,} arms"
 
 
 def _cut_edges(
-    planted: PlantedLosses, gap: float, world: EnvironmentBuffers, buffers: RoundBuffers
+    planted: PlantedLosses, gap: float, env_buffers: EnvironmentBuffers, buffers: RoundBuffers
 ) -> int:
-    """Take back from the desk what the complete graph showed and this round's graph does not."""
+    """Take back from the buffers what the complete graph showed and this round's graph does not."""
     slot, kept = buffers.slot[0], 0
     arms, losses = buffers.arms[slot], buffers.losses[slot]
     for n in range(buffers.observed[slot]):
         chance = 1.0 - 2.0 * gap
         if arms[n] == planted.secret:
             chance = 1.0 if losses[n] == 1.0 else chance / (1.0 + 2.0 * gap)
-        world.rng.seek(world.noise_key[0], buffers.t[0], arms[n])
-        if arms[n] == buffers.played[slot] or world.rng.uniform() < chance:
+        env_buffers.rng.seek(env_buffers.noise_key[0], buffers.t[0], arms[n])
+        if arms[n] == buffers.played[slot] or env_buffers.rng.uniform() < chance:
             arms[kept], losses[kept] = arms[n], losses[n]
             kept += 1
     buffers.observed[slot] = kept

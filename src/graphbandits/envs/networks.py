@@ -23,6 +23,8 @@ _RARE = 0.1  # Below this probability, skipping to the next reaction is quicker 
 
 
 class InfluenceLosses(NamedTuple):
+    """Whom each node reaches in a round."""
+
     ends: Ints
     followers: Indices
     chances: Floats
@@ -87,23 +89,25 @@ class Influence(Environment):
         return InfluenceLosses(self._ends, self._followers, self._chances, self._likeliest, reached)
 
     def steps(
-        self, losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
+        self, losses: Any, env_buffers: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
     ) -> Steps:
-        score = self._score(losses, world, buffers, scoring)
-        return Steps(None, None, Call(_respond, losses, world, buffers), None, score, None)
+        score = self._score(losses, env_buffers, buffers, scoring)
+        return Steps(None, None, Call(_respond, losses, env_buffers, buffers), None, score, None)
 
 
-def _respond(reactions: InfluenceLosses, world: EnvironmentBuffers, buffers: RoundBuffers) -> int:
+def _respond(
+    reactions: InfluenceLosses, env_buffers: EnvironmentBuffers, buffers: RoundBuffers
+) -> int:
     slot = buffers.slot[0]
     played, arms = buffers.played[slot], buffers.arms[slot]
-    loss = world.loss(reactions, buffers.t[0], played)
-    world.ledger[PAID] += loss
-    if len(world.gaps):
-        world.ledger[EXPECTED] += world.gaps[played]
-    named = int(-loss) if world.side_observations else 0
+    loss = env_buffers.loss(reactions, buffers.t[0], played)
+    env_buffers.ledger[PAID] += loss
+    if len(env_buffers.gaps):
+        env_buffers.ledger[EXPECTED] += env_buffers.gaps[played]
+    named = int(-loss) if env_buffers.side_observations else 0
     arms[0], buffers.losses[slot, 0], buffers.observed[slot] = (
         played,
-        world.scale.apply(loss),
+        env_buffers.scale.apply(loss),
         1 + named,
     )
     for place in range(named):
@@ -141,25 +145,30 @@ class Ratings(Environment):
         return GaussianLosses(read_only(means), read_only(np.full(len(means), self.sd)), math.inf)
 
     def steps(
-        self, losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
+        self, losses: Any, env_buffers: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
     ) -> Steps:
         if not (scoring.on_means or self.problem.repeat):
             raise ValueError("with repeat=False no one item is a rival; leave out against=")
         # The gaps that count are those of this run's person.
-        steps = super().steps(losses, world._replace(gaps=world.gaps[:0]), buffers, scoring)
+        steps = super().steps(
+            losses, env_buffers._replace(gaps=env_buffers.gaps[:0]), buffers, scoring
+        )
         if not scoring.on_means:
             return steps
-        rivals = read_only(np.sort(losses.means)[: self.length or 1])
-        return steps._replace(score=Call(_score, losses.means, rivals, world.ledger, buffers))
+        comparators = read_only(np.sort(losses.means)[: self.length or 1])
+        return steps._replace(
+            score=Call(_score, losses.means, comparators, env_buffers.ledger, buffers)
+        )
 
     def _score(
-        self, losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
+        self, losses: Any, env_buffers: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
     ) -> Call | None:
-        return None if scoring.on_means else super()._score(losses, world, buffers, scoring)
+        return None if scoring.on_means else super()._score(losses, env_buffers, buffers, scoring)
 
 
-def _score(means: Floats, rivals: Floats, ledger: Floats, buffers: RoundBuffers) -> int:
+def _score(means: Floats, comparators: Floats, ledger: Floats, buffers: RoundBuffers) -> int:
     ledger[EXPECTED] += (
-        means[buffers.played[buffers.slot[0]]] - rivals[min(buffers.t[0], len(rivals)) - 1]
+        means[buffers.played[buffers.slot[0]]]
+        - comparators[min(buffers.t[0], len(comparators)) - 1]
     )
     return DONE

@@ -16,6 +16,8 @@ from graphbandits.problems.censored import CensoredProblem, CompiledProblem
 
 
 class History(NamedTuple):
+    """What a log knows of each round's hidden values, and the payoffs that follow."""
+
     compiled: CompiledProblem
     lowest: Floats
     highest: Floats
@@ -110,20 +112,22 @@ class Replay(Environment):
         return self.history
 
     def steps(
-        self, losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
+        self, losses: Any, env_buffers: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
     ) -> Steps:
         if buffers.arms.size and not self.answers_every_action:
             raise ValueError(
                 "this log is cut off, so it lacks losses that a learner of losses would be shown; "
                 "use gb.Auto(), gb.KaplanMeier(), gb.GradientRule() or gb.Fixed(…)"
             )
-        score = self._score(losses, world._replace(scale=scale_for(None)), buffers, scoring)
+        score = self._score(losses, env_buffers._replace(scale=scale_for(None)), buffers, scoring)
         if score and scoring.against == "best_fixed":
-            score = Call(_score_best_fixed, losses, world, buffers.t, zeros(buffers.arm_count))
+            score = Call(
+                _score_best_fixed, losses, env_buffers, buffers.t, zeros(buffers.arm_count)
+            )
         return Steps(
             advance=None,
             show=self._show(buffers),
-            respond=Call(_respond, losses, world, buffers),
+            respond=Call(_respond, losses, env_buffers, buffers),
             censor=None,
             score=score,
             react=None,
@@ -145,22 +149,24 @@ def _checked_flags(cut_off: Any, rounds: int) -> Any:
     return flags.astype(np.bool_)
 
 
-def _score_best_fixed(history: History, world: EnvironmentBuffers, t: Ints, totals: Floats) -> int:
+def _score_best_fixed(
+    history: History, env_buffers: EnvironmentBuffers, t: Ints, totals: Floats
+) -> int:
     history.add_payoffs(t[0], totals)
-    world.ledger[BEST] = -totals[best_of(totals, 0)]
+    env_buffers.ledger[BEST] = -totals[best_of(totals, 0)]
     return DONE
 
 
-def _respond(history: History, world: EnvironmentBuffers, buffers: RoundBuffers) -> int:
+def _respond(history: History, env_buffers: EnvironmentBuffers, buffers: RoundBuffers) -> int:
     t, compiled = buffers.t[0], history.compiled
     action = compiled.amounts[buffers.played[buffers.slot[0]]]
     earned = history.payoff(t, action, False)
     if not math.isfinite(earned):
         raise ValueError("the payoff is not a finite number")
-    world.ledger[PAID] -= earned
+    env_buffers.ledger[PAID] -= earned
     compiled.show_bounds(action, history.lowest[t - 1], history.highest[t - 1], buffers)
     for place in range(history.lowest.shape[1] * (t <= history.shown)):
         buffers.bounds[buffers.slot[0], 2 * place] = history.lowest[t - 1, place]
         buffers.bounds[buffers.slot[0], 2 * place + 1] = history.highest[t - 1, place]
-    compiled.show_losses(history.lowest[t - 1], world.side_observations, buffers)
+    compiled.show_losses(history.lowest[t - 1], env_buffers.side_observations, buffers)
     return DONE

@@ -13,7 +13,7 @@ from graphbandits.core.rng import Rng, settled_seed
 from graphbandits.core.validation import listed, number, number_array, one_of, require_few
 from graphbandits.envs.base import Environment, Scoring, Steps
 from graphbandits.envs.steps import BEST, EXPECTED, PAID, EnvironmentBuffers
-from graphbandits.graphs.arms import Arm
+from graphbandits.graphs.base import Arm
 from graphbandits.graphs.routes.oracle import CYCLIC, Oracle
 from graphbandits.graphs.routes.roads import RoadNetwork, as_road_network, true_times
 from graphbandits.problems.route import Route
@@ -54,7 +54,7 @@ class SetEnvironment(Environment):
         return self.problem.action(int(parts[0]), parts)
 
     def steps(
-        self, losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
+        self, losses: Any, env_buffers: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
     ) -> Steps:
         problem, arms = self.problem, len(self.problem.usual)
         means, least, score = read_only(np.zeros(0)), 0.0, None
@@ -65,12 +65,16 @@ class SetEnvironment(Environment):
             totals = SetTotals(
                 zeros(arms), zeros(self.parts, np.int32), scoring.against == "best_fixed"
             )
-            score = Call(_score, problem.new_oracle(), losses, world, buffers, totals)
+            score = Call(_score, problem.new_oracle(), losses, env_buffers, buffers, totals)
         till = SetScorer(problem.rules(), means, least, zeros(arms, np.int64), problem.only_total)
-        return Steps(None, None, Call(_respond, losses, world, buffers, till), None, score, None)
+        return Steps(
+            None, None, Call(_respond, losses, env_buffers, buffers, till), None, score, None
+        )
 
 
 class SetScorer(NamedTuple):
+    """What it takes to charge for a set of arms and to show its losses."""
+
     rules: Oracle
     means: Floats
     """Empty unless regret is measured on them."""
@@ -81,60 +85,75 @@ class SetScorer(NamedTuple):
 
 
 class SetTotals(NamedTuple):
+    """Each arm's total loss so far, and the best set's."""
+
     losses: Floats
     best: Indices
     are_kept: bool
 
 
-def _respond(losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers, till: SetScorer) -> int:
-    t, slot, edges = buffers.t[0], buffers.slot[0], world.edges
+def _respond(
+    losses: Any, env_buffers: EnvironmentBuffers, buffers: RoundBuffers, till: SetScorer
+) -> int:
+    t, slot, edges = buffers.t[0], buffers.slot[0], env_buffers.edges
     size = till.rules.size_of(buffers.parts[slot], t)
     if not size:
         raise ValueError("turn.parts must hold an allowed set of arms, and then −1 if it has room")
     total, gap, count = 0.0, -till.least, 0
     for part in buffers.parts[slot][:size]:
-        total += world.loss(losses, t, part)
+        total += env_buffers.loss(losses, t, part)
         gap += till.means[part] if len(till.means) else 0.0
         for place in range(edges.out_start[part], edges.out_stop[part]):
             arm = edges.targets[place]
             if not till.only_total and till.shown[arm] != t:
                 till.shown[arm], buffers.arms[slot, count] = t, arm
-                buffers.losses[slot, count] = world.scale.apply(world.loss(losses, t, arm))
+                buffers.losses[slot, count] = env_buffers.scale.apply(
+                    env_buffers.loss(losses, t, arm)
+                )
                 count += 1
     if till.only_total:
-        buffers.arms[slot, 0], buffers.losses[slot, 0] = len(till.shown), world.scale.apply(total)
+        buffers.arms[slot, 0], buffers.losses[slot, 0] = (
+            len(till.shown),
+            env_buffers.scale.apply(total),
+        )
     buffers.observed[slot] = max(count, 1)
-    world.ledger[PAID] += total
-    world.ledger[EXPECTED] += max(gap, 0.0)
+    env_buffers.ledger[PAID] += total
+    env_buffers.ledger[EXPECTED] += max(gap, 0.0)
     return DONE
 
 
 def _score(
-    oracle: Oracle, losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers, totals: SetTotals
+    oracle: Oracle,
+    losses: Any,
+    env_buffers: EnvironmentBuffers,
+    buffers: RoundBuffers,
+    totals: SetTotals,
 ) -> int:
     sums = totals.losses
     for arm in range(len(sums)):
-        sums[arm] = totals.are_kept * sums[arm] + world.loss(losses, buffers.t[0], arm)
-    best = 0.0 if totals.are_kept else world.ledger[BEST]
+        sums[arm] = totals.are_kept * sums[arm] + env_buffers.loss(losses, buffers.t[0], arm)
+    best = 0.0 if totals.are_kept else env_buffers.ledger[BEST]
     for arm in totals.best[: oracle.cheapest(sums, totals.best)]:
         best += sums[arm]
-    world.ledger[BEST] = best
+    env_buffers.ledger[BEST] = best
     return DONE
 
 
 class SetLosses(NamedTuple):
+    """Each arm's loss: an entry of a table, with noise around it."""
+
     table: Floats
     """A row for each round, or one for them all."""
-    law: int
+    distribution: int
     width: float
 
     def loss(self, t: int, arm: int, rng: Rng) -> float:
-        mean, luck = self.table[min(t, len(self.table)) - 1, arm], rng.uniform()
-        if self.law == _BERNOULLI:
-            return 1.0 if luck < mean else 0.0
-        if self.law == _JAMS:
-            return float(mean * _CLEAR_ROAD * (_JAM_FACTOR if luck < _JAM_CHANCE else 1.0))
-        return float(mean * (1.0 + self.width * (2.0 * luck - 1.0)))
+        mean, draw = self.table[min(t, len(self.table)) - 1, arm], rng.uniform()
+        if self.distribution == _BERNOULLI:
+            return 1.0 if draw < mean else 0.0
+        if self.distribution == _JAMS:
+            return float(mean * _CLEAR_ROAD * (_JAM_FACTOR if draw < _JAM_CHANCE else 1.0))
+        return float(mean * (1.0 + self.width * (2.0 * draw - 1.0)))
 
 
 class Sets(SetEnvironment):

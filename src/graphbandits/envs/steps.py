@@ -1,4 +1,4 @@
-"""An environment's part in a round. Each function here becomes one `Call` of the game loop."""
+"""An environment's part in a round. Each function here becomes one `Call` of the simulator."""
 
 import math
 from typing import Any, NamedTuple
@@ -17,7 +17,7 @@ _EXACT, _PROBABILITY, _SIGNAL = 0, 1, 2
 
 LEDGER_SIZE = 3
 PAID, EXPECTED, BEST = range(LEDGER_SIZE)
-"""Places in the ledger: the learner's losses, the means of the arms it played, and the rival's."""
+"""A run's totals: the learner's losses, the means of its arms, and the comparator's losses."""
 
 
 class EnvironmentBuffers(NamedTuple):
@@ -56,9 +56,9 @@ class EnvironmentBuffers(NamedTuple):
         return loss + self.scale.factor * self.rng.normal() / math.sqrt(weight)
 
 
-def advance(losses: Any, world: EnvironmentBuffers, t: Ints) -> int:
-    world.rng.seek(world.loss_key[0], t[0], -1)
-    losses.advance(t[0], world.rng)
+def advance(losses: Any, env_buffers: EnvironmentBuffers, t: Ints) -> int:
+    env_buffers.rng.seek(env_buffers.loss_key[0], t[0], -1)
+    losses.advance(t[0], env_buffers.rng)
     return DONE
 
 
@@ -68,31 +68,31 @@ def show_context(contexts: Floats, buffers: RoundBuffers) -> int:
     return DONE
 
 
-def respond(losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers) -> int:
-    """Charge the played arm's loss, and put on the desk what it reveals."""
-    t, slot, edges = buffers.t[0], buffers.slot[0], world.edges
+def respond(losses: Any, env_buffers: EnvironmentBuffers, buffers: RoundBuffers) -> int:
+    """Charge the played arm's loss, and write what it reveals to the buffers."""
+    t, slot, edges = buffers.t[0], buffers.slot[0], env_buffers.edges
     played = buffers.played[slot]
-    own_loss = world.loss(losses, t, played)
-    if world.refuses(played, own_loss):
+    own_loss = env_buffers.loss(losses, t, played)
+    if env_buffers.refuses(played, own_loss):
         return BAD_LOSS
-    world.ledger[PAID] += own_loss
-    if len(world.gaps):
-        world.ledger[EXPECTED] += world.gaps[played]
+    env_buffers.ledger[PAID] += own_loss
+    if len(env_buffers.gaps):
+        env_buffers.ledger[EXPECTED] += env_buffers.gaps[played]
     arms, observed = buffers.arms[slot], buffers.losses[slot]
-    if world.weight_code == _EXACT and not world.side_observations:
-        arms[0], observed[0] = played, world.scale.apply(own_loss)
+    if env_buffers.weight_code == _EXACT and not env_buffers.side_observations:
+        arms[0], observed[0] = played, env_buffers.scale.apply(own_loss)
         buffers.observed[slot] = edges.loops[played]
         return DONE
     count = 0
     for place in range(edges.out_start[played], edges.out_stop[played]):
         arm = edges.targets[place]
-        loss = world.loss(losses, t, arm)
-        if world.refuses(arm, loss):
+        loss = env_buffers.loss(losses, t, arm)
+        if env_buffers.refuses(arm, loss):
             return BAD_LOSS
-        loss = world.scale.apply(loss)
-        if world.weight_code != _EXACT:
-            loss = world.through_edge(loss, edges.target_weights[place], t, arm)
-            if math.isnan(loss) or not (world.side_observations or arm == played):
+        loss = env_buffers.scale.apply(loss)
+        if env_buffers.weight_code != _EXACT:
+            loss = env_buffers.through_edge(loss, edges.target_weights[place], t, arm)
+            if math.isnan(loss) or not (env_buffers.side_observations or arm == played):
                 continue
             buffers.weights[slot, count] = edges.target_weights[place]
         arms[count], observed[count] = arm, loss
@@ -101,39 +101,39 @@ def respond(losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers) -> in
     return DONE
 
 
-def score_best_fixed(losses: Any, world: EnvironmentBuffers, t: Ints, totals: Floats) -> int:
+def score_best_fixed(losses: Any, env_buffers: EnvironmentBuffers, t: Ints, totals: Floats) -> int:
     best = math.inf
     for arm in range(len(totals)):
-        loss = world.loss(losses, t[0], arm)
-        if world.refuses(arm, loss):
+        loss = env_buffers.loss(losses, t[0], arm)
+        if env_buffers.refuses(arm, loss):
             return BAD_LOSS
         totals[arm] += loss
         best = min(best, totals[arm])
-    world.ledger[BEST] = best
+    env_buffers.ledger[BEST] = best
     return DONE
 
 
-def score_best_loss(losses: Any, world: EnvironmentBuffers, t: Ints, arms: int) -> int:
+def score_best_loss(losses: Any, env_buffers: EnvironmentBuffers, t: Ints, arms: int) -> int:
     best = math.inf
     for arm in range(arms):
-        loss = world.loss(losses, t[0], arm)
-        if world.refuses(arm, loss):
+        loss = env_buffers.loss(losses, t[0], arm)
+        if env_buffers.refuses(arm, loss):
             return BAD_LOSS
         best = min(best, loss)
-    world.ledger[BEST] += best
+    env_buffers.ledger[BEST] += best
     return DONE
 
 
 def score_means(
-    losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers, with_best: bool
+    losses: Any, env_buffers: EnvironmentBuffers, buffers: RoundBuffers, with_best: bool
 ) -> int:
     t = buffers.t[0]
-    world.ledger[EXPECTED] += losses.mean(t, buffers.played[buffers.slot[0]])
+    env_buffers.ledger[EXPECTED] += losses.mean(t, buffers.played[buffers.slot[0]])
     if with_best:
         best = math.inf
         for arm in range(buffers.arm_count):
             best = min(best, losses.mean(t, arm))
-        world.ledger[BEST] += best
+        env_buffers.ledger[BEST] += best
     return DONE
 
 

@@ -20,6 +20,8 @@ from graphbandits.learners.contextual.packed import dot
 
 
 class BernoulliLosses(NamedTuple):
+    """Each arm's loss is a coin toss."""
+
     chances: Floats
     heads: float
     tails: float
@@ -55,6 +57,8 @@ class SlotMachines(Environment):
 
 
 class GaussianLosses(NamedTuple):
+    """Each arm's loss is normal, and may be truncated."""
+
     means: Floats
     sds: Floats
     cutoff: float
@@ -93,6 +97,8 @@ class Gaussian(Environment):
 
 
 class SwitchingLosses(NamedTuple):
+    """Coin tosses whose means change at fixed intervals."""
+
     means: Floats
     every: int
     phase: Ints
@@ -123,6 +129,8 @@ class Switching(Environment):
 
 
 class RandomWalkLosses(NamedTuple):
+    """Each arm's loss follows a random walk."""
+
     positions: Floats
     step: float
     draws_start: bool
@@ -160,6 +168,8 @@ _CUTOFF = 5.0
 
 
 class ContextualLosses(NamedTuple):
+    """Each arm's mean loss depends on the round's features."""
+
     slopes: Floats
     offsets: Floats
     sd: float
@@ -215,9 +225,9 @@ class Contextual(Environment):
         return ContextualLosses(slopes, self.offsets, sd, zeros(self.features))
 
     def steps(
-        self, losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
+        self, losses: Any, env_buffers: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
     ) -> Steps:
-        usual = super().steps(losses, world, buffers, scoring)
+        usual = super().steps(losses, env_buffers, buffers, scoring)
         return usual._replace(show=Call(_show, losses.context, buffers))
 
 

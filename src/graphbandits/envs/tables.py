@@ -13,11 +13,12 @@ from graphbandits.core.rng import Rng
 from graphbandits.core.scale import range_of
 from graphbandits.envs.base import Environment, Scoring, Steps
 from graphbandits.envs.steps import EnvironmentBuffers
-from graphbandits.graphs.arms import Arm
-from graphbandits.graphs.base import FeedbackGraph, per_arm
+from graphbandits.graphs.base import Arm, FeedbackGraph, per_arm
 
 
 class TableLosses(NamedTuple):
+    """Losses read from a table with a row for each round."""
+
     losses: Floats
 
     def loss(self, t: int, arm: int, rng: Rng) -> float:
@@ -62,6 +63,8 @@ LossFunction = Callable[[int, list[Arm], np.random.Generator], Any]
 
 
 class CustomLosses(NamedTuple):
+    """Losses that a user's function wrote for this round."""
+
     losses: Floats
 
     def loss(self, t: int, arm: int, rng: Rng) -> float:
@@ -100,7 +103,7 @@ class Custom(Environment):
         return True
 
     def steps(
-        self, losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
+        self, losses: Any, env_buffers: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
     ) -> Steps:
         row = CustomLosses(np.zeros(len(self.graph)))
         past: list[Arm] = []
@@ -115,5 +118,5 @@ class Custom(Environment):
             return DONE
 
         # Only the user's function runs as Python.
-        compiled = super().steps(row, world, buffers, scoring)
+        compiled = super().steps(row, env_buffers, buffers, scoring)
         return compiled._replace(advance=Call(ask_for_losses, compile=False))

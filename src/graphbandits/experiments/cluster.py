@@ -16,7 +16,8 @@ from graphbandits._jit.options import jitted_pickler
 from graphbandits.core.arrays import Floats
 from graphbandits.experiments.design import ExperimentCell
 from graphbandits.experiments.fingerprint import Fingerprinter, release
-from graphbandits.experiments.jobs import Backlog, CellJob, JobWorker, Record
+from graphbandits.experiments.jobs import ExperimentWorker, Record
+from graphbandits.simulate.jobs import Backlog, Job
 from graphbandits.simulate.plan import Plan
 from graphbandits.simulate.runner import RunningSimulations, progress_bar
 
@@ -63,44 +64,49 @@ class _ClusterWorker(distributed.WorkerPlugin):  # type: ignore[misc]
         self._parcel, self._release = parcel, release()
 
     def setup(self, worker: Any) -> None:
-        self._referee, self._lock = RunningSimulations(), threading.Lock()
-        self._player: JobWorker | None = None
+        self._running, self._lock = RunningSimulations(), threading.Lock()
+        self._worker: ExperimentWorker | None = None
+        self._task = threading.local()
 
     def teardown(self, worker: Any) -> None:
-        self._referee.stop()
+        self._running.stop()
 
-    def perform(self, jobs: list[CellJob]) -> list[tuple[int, int, Floats]]:
+    def perform(self, jobs: list[Job]) -> list[tuple[int, int, Floats]]:
         if self._release != release():
             raise ValueError(
                 f"a worker has graphbandits {release()[:20]} and this process has "
                 f"{self._release[:20]}; install the same on both, and restart the workers"
             )
         with self._lock:
-            self._player = self._player or JobWorker(unpack(self._parcel))
+            self._worker = self._worker or ExperimentWorker(unpack(self._parcel), self._record)
         finished: list[tuple[int, int, Floats]] = []
+        self._task.finished = finished
         for job in jobs:
-            self._player.perform(job, self._referee.play, lambda *runs: finished.append(runs))
+            self._worker.perform(job, self._running.play)
         return finished
 
+    def _record(self, cell: int, first: int, totals: Floats) -> None:
+        self._task.finished.append((cell, first, totals))
 
-def _perform(outpost: str, jobs: list[CellJob]) -> Any:
-    return distributed.get_worker().plugins[outpost].perform(jobs)
+
+def _perform(name: str, jobs: list[Job]) -> Any:
+    return distributed.get_worker().plugins[name].perform(jobs)
 
 
 def play_on_cluster(
-    cluster: Any, backlog: Backlog, code: Fingerprinter, record: Record, progress: bool | None
+    cluster: Any, parcel: bytes, backlog: Backlog, record: Record, progress: bool | None
 ) -> None:
     if not isinstance(cluster, str | distributed.Client):
         raise TypeError(
             'cluster must be a scheduler\'s address, such as "tcp://127.0.0.1:8786", or a '
             f"distributed.Client, not {cluster!r}"
         )
-    outpost, name = _ClusterWorker(pack(backlog.cells, code)), f"graphbandits-{uuid.uuid4().hex}"
+    plugin, name = _ClusterWorker(parcel), f"graphbandits-{uuid.uuid4().hex}"
     with ExitStack() as stack:
         client: Any = cluster
         if isinstance(cluster, str):
             client = stack.enter_context(distributed.Client(cluster, set_as_default=False))
-        client.register_plugin(outpost, name=name)
+        client.register_plugin(plugin, name=name)
         pending: set[Any] = set()
         stack.callback(_withdraw, client, name, pending)
         bar = stack.enter_context(progress_bar(backlog.rounds, progress))
@@ -145,7 +151,7 @@ def _results(
             threads = max(1, sum(client.nthreads().values()))
 
 
-def _tasks(backlog: Backlog, threads: int) -> Iterator[list[CellJob]]:
+def _tasks(backlog: Backlog, threads: int) -> Iterator[list[Job]]:
     def most_runs(plan: Plan) -> int:
         by_size = _CHECKPOINTS_IN_A_TASK // len(plan.checkpoints)
         return min(_ROUNDS_IN_A_TASK // plan.horizon, by_size)

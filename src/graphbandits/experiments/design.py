@@ -53,6 +53,8 @@ def maker_for(where: str, given: Any, variables: Iterable[str]) -> Maker:
 
 
 class ParameterGrid:
+    """A sweep's variables, each with its values and their labels."""
+
     def __init__(self, sweep: Mapping[str, Any] | None) -> None:
         if not isinstance(sweep, Mapping | None):
             raise TypeError(f'sweep must be a dict, such as {{"k": [8, 16]}}, not {sweep!r}')
@@ -128,6 +130,8 @@ _TIMING = ("horizon", "delay")
 
 
 class ExperimentCell(NamedTuple):
+    """One learner in one plan, at one point of the sweep."""
+
     env_name: str
     label: str
     point: Point

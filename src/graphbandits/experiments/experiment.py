@@ -19,13 +19,14 @@ from graphbandits.core.version import __version__
 from graphbandits.envs.base import Against, Environment
 from graphbandits.experiments.design import Design, ExperimentCell, ParameterGrid
 from graphbandits.experiments.fingerprint import Fingerprinter, release
-from graphbandits.experiments.jobs import Backlog, JobWorker, Record
+from graphbandits.experiments.jobs import ExperimentWorker, Record
 from graphbandits.experiments.mistakes import located, require_variable, suggestion
 from graphbandits.experiments.reading import arguments_from, read_description
 from graphbandits.experiments.sweep import Sweep
 from graphbandits.learners.base import started
 from graphbandits.report.sweeps import ROUND
-from graphbandits.simulate.runner import JobRunner, settled_workers
+from graphbandits.simulate.jobs import Backlog, Cell
+from graphbandits.simulate.runner import settled_workers
 
 if TYPE_CHECKING:
     from graphbandits.experiments.folder import Folder
@@ -155,9 +156,9 @@ class Experiment:
             if backlog.runs and cluster is None:
                 self._play_on_threads(backlog, workers, record, progress)
             elif backlog.runs:
-                from graphbandits.experiments.cluster import play_on_cluster
+                from graphbandits.experiments.cluster import pack, play_on_cluster
 
-                play_on_cluster(cluster, backlog, code, record, progress)
+                play_on_cluster(cluster, pack(self._cells, code), backlog, record, progress)
             file = folder.publish(self._header(keys))
         return Sweep(file, played=backlog.runs, earlier=folder.kept_as, sources=self._cells)
 
@@ -188,7 +189,7 @@ class Experiment:
     def _backlog(self, keys: list[str], folder: "Folder") -> Backlog:
         distinct = {key: cell for cell, key in enumerate(keys)}  # Equal cells are played once.
         missing = {cell: folder.missing(key, self.runs) for key, cell in distinct.items()}
-        backlog = Backlog(self._cells, missing)
+        backlog = Backlog([Cell(cell.plan, cell.learner) for cell in self._cells], missing)
         self._start(backlog.missing)
         return backlog
 
@@ -199,16 +200,13 @@ class Experiment:
     def _play_on_threads(
         self, backlog: Backlog, workers: int, record: Record, progress: bool | None
     ) -> None:
-        player, cells = JobWorker(self._cells), self._cells
         kinds = {
-            (type(cells[cell].learner), type(cells[cell].plan.env)): cell
+            (type(self._cells[cell].learner), type(self._cells[cell].plan.env)): cell
             for cell in reversed(backlog.missing)
         }
-        for cell in kinds.values():
-            player.prepare(cell)
-        jobs = backlog.jobs(workers, lambda plan: plan.runs_at_once)
-        pool = JobRunner(jobs, lambda job, play: player.perform(job, play, record))
-        pool.run(min(workers, backlog.runs), backlog.rounds, progress)
+        ExperimentWorker(self._cells, record).play_on_threads(
+            backlog, kinds.values(), workers, lambda plan: plan.runs_at_once, progress
+        )
 
     def _header(self, keys: list[str]) -> dict[str, Any]:
         from graphbandits.experiments.results_file import FORMAT

@@ -126,6 +126,8 @@ RESULTS, CONFIGURATION, JOURNAL = "results.parquet", "configuration.json", "jour
 
 
 class Folder:
+    """An output folder that one process holds while it runs an experiment."""
+
     def __init__(self, path: Path, journal: RunJournal) -> None:
         self.path, self.journal = path, journal
         self._earlier = SweepFile(path / RESULTS) if (path / RESULTS).exists() else None

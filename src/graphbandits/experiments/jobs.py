@@ -1,9 +1,7 @@
-"""The runs that are still to play, cut into jobs, and the playing of one job."""
+"""An experiment's worker, which hands on each run's regret as soon as it is played."""
 
-import itertools
 import threading
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,64 +9,49 @@ from graphbandits.core.arrays import Floats
 from graphbandits.envs.steps import BEST, PAID
 from graphbandits.experiments.design import ExperimentCell
 from graphbandits.experiments.mistakes import point_text
+from graphbandits.simulate.jobs import Cell, Job, JobWorker
 from graphbandits.simulate.plan import Plan
 from graphbandits.simulate.runner import Play
-from graphbandits.simulate.simulation import SimulationCache
 
-_MOST_SPARES = 32
-_MOST_RIVALS_NUMBERS = 200_000
-
-
-class CellJob(NamedTuple):
-    cell: int
-    runs: range
-
+_MOST_NUMBERS_CACHED = 200_000
 
 Record = Callable[[int, int, Floats], None]
 """Takes a cell, the number of a first run, and totals from that run on as the journal has them."""
 
 
-class JobWorker:
-    def __init__(self, cells: list[ExperimentCell]) -> None:
-        self._cells, self._spares, self._rivals = (
-            cells,
-            SimulationCache(_MOST_SPARES),
-            _ComparatorCache(),
-        )
+class ExperimentWorker(JobWorker):
+    """Plays an experiment's cells, here or on a worker of a cluster."""
 
-    def prepare(self, cell: int) -> None:
-        """Compile what it needs now, on this thread, where errors and Ctrl-C are prompt."""
-        plan, learner = self._cells[cell].plan, self._cells[cell].learner
-        self._spares.keep(cell, self._spares.game_for(cell, plan, learner, 0, True))
+    def __init__(self, cells: list[ExperimentCell], record: Record) -> None:
+        super().__init__([Cell(cell.plan, cell.learner) for cell in cells])
+        self._named, self._record = cells, record
+        self._comparators = _ComparatorCache()
 
-    def perform(self, job: CellJob, play: Play, record: Record) -> None:
-        cell, left = self._cells[job.cell], job.runs
+    def perform(self, job: Job, play: Play) -> None:
         try:
-            while left:
-                left = left[self._play_some(job.cell, left, play, record) :]
+            super().perform(job, play)
         except Exception as error:
+            cell = self._named[job.cell]
             place = f", with {point_text(cell.point)}" if cell.point else ""
             error.add_note(f"It stopped {cell.label} in {cell.env_name}{place}.")
             raise
 
-    def _play_some(self, cell: int, runs: range, play: Play, record: Record) -> int:
-        plan, learner = self._cells[cell].plan, self._cells[cell].learner
-        best = self._rivals.find(plan, runs[: plan.runs_at_once])
-        game = self._spares.game_for(cell, plan, learner, runs[0], with_best=best is None)
-        game.assign(runs[: game.capacity])
-        ledgers = play(game)
-        if len(ledgers):
-            if best is None:
-                best = ledgers[..., BEST]
-                self._rivals.keep(plan, runs[0], best)
-            regret = plan.regret(ledgers, best[: len(ledgers)])
-            record(cell, runs[0], np.array([regret, ledgers[..., PAID]]))
-        self._spares.keep(cell, game)
-        return len(ledgers)
+    def recorder(self, job: Job) -> tuple[bool, Callable[[Floats], None]]:
+        plan = self.cells[job.cell].plan
+        known = self._comparators.find(plan, job.runs[: plan.runs_at_once])
+
+        def record(run_totals: Floats) -> None:
+            best = run_totals[..., BEST] if known is None else known[: len(run_totals)]
+            if known is None:
+                self._comparators.keep(plan, job.runs[0], best)
+            regret = plan.regret(run_totals, best)
+            self._record(job.cell, job.runs[0], np.array([regret, run_totals[..., PAID]]))
+
+        return known is None, record
 
 
 class _ComparatorCache:
-    """The rival's totals in the latest runs. They cost O(K) a round, and learners share them."""
+    """The comparator's totals in the latest runs. Learners share them, to save O(K) a round."""
 
     def __init__(self) -> None:
         self._totals: dict[tuple[int, int], Floats] = {}
@@ -85,7 +68,7 @@ class _ComparatorCache:
             with self._lock:
                 keys = _keys(plan, range(first, first + len(totals)))
                 self._totals.update(zip(keys, totals.copy()))
-                while len(self._totals) > 1 + _MOST_RIVALS_NUMBERS // (totals.shape[1] + 50):
+                while len(self._totals) > 1 + _MOST_NUMBERS_CACHED // (totals.shape[1] + 50):
                     del self._totals[next(iter(self._totals))]
 
 
@@ -95,35 +78,3 @@ def _is_worth_sharing(plan: Plan) -> bool:
 
 def _keys(plan: Plan, runs: range) -> Iterator[tuple[int, int]]:
     return ((id(plan), run if plan.env.is_random else 0) for run in runs)
-
-
-_JOBS_FOR_A_WORKER = 16  # So that all finish at about the same time.
-
-
-class Backlog:
-    def __init__(self, cells: list[ExperimentCell], missing: dict[int, list[range]]) -> None:
-        self.cells = cells
-        self.missing = {cell: gaps for cell, gaps in missing.items() if gaps}
-        sizes = {cell: sum(map(len, gaps)) for cell, gaps in self.missing.items()}
-        self.runs = sum(sizes.values())
-        self.rounds = sum(size * cells[cell].plan.horizon for cell, size in sizes.items())
-
-    def share(self, workers: int) -> int:
-        """The most rounds to hand a worker at once."""
-        return self.rounds // (_JOBS_FOR_A_WORKER * workers)
-
-    def jobs(self, workers: int, most_runs: Callable[[Plan], int]) -> Iterator[CellJob]:
-        """The learners of a plan take turns, so that they share the rival's totals."""
-        for _, group in itertools.groupby(self.missing, lambda cell: id(self.cells[cell].plan)):
-            cells = list(group)
-            plan = self.cells[cells[0]].plan
-            size = max(1, min(most_runs(plan), self.share(workers) // plan.horizon))
-            for few in range(0, len(cells), _JOBS_FOR_A_WORKER):
-                rows = [self._cut(cell, size) for cell in cells[few : few + _JOBS_FOR_A_WORKER]]
-                for turn in itertools.zip_longest(*rows):
-                    yield from filter(None, turn)
-
-    def _cut(self, cell: int, size: int) -> Iterator[CellJob]:
-        for gap in self.missing[cell]:
-            for start in range(0, len(gap), size):
-                yield CellJob(cell, gap[start : start + size])

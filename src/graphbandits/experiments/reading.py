@@ -9,8 +9,7 @@ from graphbandits.core.text import option
 from graphbandits.core.validation import whole_number
 from graphbandits.experiments.design import Maker
 from graphbandits.experiments.mistakes import suggestion
-from graphbandits.experiments.recipes import ENVS, LEARNERS, Recipes
-from graphbandits.experiments.user_code import forget_loaded_code
+from graphbandits.experiments.recipes import ENVS, LEARNERS, Recipes, forget_loaded_code
 from graphbandits.files.text import decode
 
 MOST_BYTES = 10_000_000

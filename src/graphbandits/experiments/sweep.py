@@ -18,8 +18,13 @@ from graphbandits.report.regret import regret_name
 from graphbandits.report.sections import Facts, Section, TableSection, table_text
 from graphbandits.report.sweeps import ROUND, Charts, Measured, grouped, is_number, panels_figure
 from graphbandits.simulate.compare import distinct_names
-from graphbandits.simulate.exponents import Exponent, fit_exponent
-from graphbandits.simulate.measurements import Config, Guarantees, mean_interval
+from graphbandits.simulate.measurements import (
+    Config,
+    Exponent,
+    Guarantees,
+    fit_exponent,
+    mean_interval,
+)
 from graphbandits.simulate.plan import spread_over
 from graphbandits.simulate.plays import USUAL_SECONDS, Origin
 from graphbandits.simulate.results import Results

@@ -11,6 +11,8 @@ THOUSANDS = {".": "," + _SPACERS, ",": "." + _SPACERS}
 
 
 class NumberCell(NamedTuple):
+    """A cell's text, and its line for errors."""
+
     line: int
     text: str
 

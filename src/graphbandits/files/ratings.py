@@ -16,6 +16,8 @@ _NUMBER = re.compile(r"[-+]?[\d.,]+")
 
 
 class RatingLog(NamedTuple):
+    """Who gave which item what rating, row by row."""
+
     users: Ints
     items: Ints
     ratings: Floats
@@ -24,6 +26,8 @@ class RatingLog(NamedTuple):
 
 
 class ItemFeatures(NamedTuple):
+    """A row of numbers for each item."""
+
     arms: tuple[str, ...]
     rows: Floats
 

@@ -17,6 +17,8 @@ _FLOW_CELLS = 4  # From, to, volume and cost. A network file has the free-flow t
 
 
 class TntpLinks(NamedTuple):
+    """The roads of a TNTP file."""
+
     roads: list[tuple[int, int, float]]
     first_through_node: int
     column: str
@@ -78,6 +80,8 @@ MOST_CELLS = 200_000_000
 
 
 class RoadLog(NamedTuple):
+    """Each road's travel time in each round."""
+
     roads: list[tuple[Any, Any]]
     times: Floats
     """A row for each round, from the oldest, and a column for each road."""

@@ -13,7 +13,7 @@ from graphbandits.core.edges import Edges, blank_edges
 from graphbandits.core.rng import Rng, keys_for, new_rng, settled_seed
 from graphbandits.core.sources import graph_family
 from graphbandits.core.validation import MOST_ARMS, MOST_EDGES, number, true_or_false, whole_number
-from graphbandits.graphs.arms import Labels
+from graphbandits.graphs.base import Labels
 from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.inputs import edges_of
 from graphbandits.graphs.measures.measure import KnownMeasures

@@ -17,8 +17,15 @@ from graphbandits.core.validation import (
     whole_number,
 )
 from graphbandits.graphs import inputs
-from graphbandits.graphs.arms import Arm, Labels
-from graphbandits.graphs.base import FeedbackGraph, GraphSampler, Observability, Weights, per_arm
+from graphbandits.graphs.base import (
+    Arm,
+    FeedbackGraph,
+    GraphSampler,
+    Labels,
+    Observability,
+    Weights,
+    per_arm,
+)
 from graphbandits.graphs.measures.clock import clock_for
 from graphbandits.graphs.measures.measure import KnownMeasures, Measure, MeasureAtThreshold
 

@@ -19,8 +19,7 @@ from graphbandits.core.validation import (
     whole_number,
 )
 from graphbandits.files.graphs.listing import Listing
-from graphbandits.graphs.arms import Arm, Labels, plain
-from graphbandits.graphs.base import Weights
+from graphbandits.graphs.base import Arm, Labels, Weights, plain
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array

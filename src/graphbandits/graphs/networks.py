@@ -4,7 +4,7 @@ import os
 from typing import TYPE_CHECKING, Any
 from weakref import WeakSet
 
-from graphbandits.graphs.arms import Labels
+from graphbandits.graphs.base import Labels
 from graphbandits.graphs.graph import ANY_WEIGHTS, Graph, as_network, influence_matrix
 from graphbandits.graphs.inputs import edges_of, symmetric_weights
 from graphbandits.graphs.measures.measure import Measure

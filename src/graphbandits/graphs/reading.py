@@ -10,7 +10,7 @@ from graphbandits.core.validation import listed
 from graphbandits.files.graphs.listing import Listing
 from graphbandits.files.text import errors_naming, folded
 from graphbandits.graphs import inputs
-from graphbandits.graphs.arms import Arm, Labels
+from graphbandits.graphs.base import Arm, Labels
 from graphbandits.graphs.graph import Graph
 
 _DISTANCE = re.compile(r"\b(dist|distances?|dissimilarity|length|cost|km|miles)\b")

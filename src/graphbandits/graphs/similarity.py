@@ -7,7 +7,7 @@ import numpy as np
 
 from graphbandits.core.arrays import Floats, Ints
 from graphbandits.core.validation import MOST_EDGES, number_array, require_few, whole_number
-from graphbandits.graphs.arms import Arm, Labels, plain
+from graphbandits.graphs.base import Arm, Labels, plain
 from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.inputs import edges_of, labels_for
 from graphbandits.graphs.networks import similarity_network

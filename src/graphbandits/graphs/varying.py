@@ -19,8 +19,15 @@ from graphbandits.core.validation import (
     true_or_false,
     whole_number,
 )
-from graphbandits.graphs.arms import Arm, Labels
-from graphbandits.graphs.base import FeedbackGraph, GraphSampler, Observability, Shown, Weights
+from graphbandits.graphs.base import (
+    Arm,
+    FeedbackGraph,
+    GraphSampler,
+    Labels,
+    Observability,
+    Shown,
+    Weights,
+)
 from graphbandits.graphs.families import draw_erdos_renyi, erdos_renyi, erdos_renyi_capacity
 from graphbandits.graphs.graph import Graph
 
@@ -113,6 +120,8 @@ def typical_round(graph: FeedbackGraph) -> tuple[Graph | None, bool]:
 
 
 class ChangingErdosRenyi(FeedbackGraph):
+    """A random graph that is drawn afresh in each round."""
+
     def __init__(self, labels: Labels, chances: Floats, shown: Shown) -> None:
         self.labels, self.chances, self.shown = labels, chances, shown
         self.r = float(chances.mean())
@@ -147,6 +156,8 @@ def _deal_erdos_renyi(edges: Edges, chances: Floats, rng: Rng, key: Ints, t: Int
 
 
 class GraphSequence(FeedbackGraph):
+    """Given graphs, which take turns."""
+
     def __init__(self, graphs: tuple[Graph, ...], shown: Shown) -> None:
         self.graphs, self.shown = graphs, shown
         self.labels, self.weights = graphs[0].labels, graphs[0].weights
@@ -213,6 +224,8 @@ def _deal_next(edges: Edges, joined: Edges, order: Ints, t: Ints) -> int:
 
 
 class SuppliedGraph(FeedbackGraph):
+    """A graph that the caller gives with each decision or outcome."""
+
     def __init__(
         self, labels: Labels, shown: Shown, self_loops: bool, weights: Weights | None = None
     ) -> None:
@@ -238,6 +251,8 @@ class SuppliedGraph(FeedbackGraph):
 
 
 class HiddenGraph(FeedbackGraph):
+    """A graph whose edges the learner is never shown."""
+
     shown = "never"
 
     def __init__(self, graph: FeedbackGraph) -> None:

@@ -216,6 +216,8 @@ def started(learner: Learner, setting: Setting) -> State:
 
 
 class InPython:
+    """A base for a state whose methods run as plain Python."""
+
     def __init__(self, state: State) -> None:
         self.state = state
 

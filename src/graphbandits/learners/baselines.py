@@ -7,8 +7,7 @@ import numpy as np
 
 from graphbandits.core.arrays import Indices, read_only
 from graphbandits.core.protocol import Feedback, Turn
-from graphbandits.graphs.arms import Arm
-from graphbandits.graphs.base import Weights
+from graphbandits.graphs.base import Arm, Weights
 from graphbandits.learners.base import Learner, Needs, Setting
 from graphbandits.problems.route import Route
 
@@ -33,6 +32,8 @@ class Uniform(Learner):
 
 
 class UniformState(NamedTuple):
+    """A run of `Uniform`."""
+
     arms: int
 
     def choose(self, turn: Turn) -> int:
@@ -64,6 +65,8 @@ class Fixed(Learner):
 
 
 class FixedState(NamedTuple):
+    """A run of `Fixed`."""
+
     arm: int
 
     def choose(self, turn: Turn) -> int:
@@ -95,6 +98,8 @@ class FollowMap(Learner):
 
 
 class FollowMapState(NamedTuple):
+    """A run of `FollowMap`."""
+
     route: Indices
 
     def choose(self, turn: Turn) -> int:

@@ -23,6 +23,8 @@ _SMALL_STEP = 1e-6  # Taken along the tangents, it leaves an error of about its 
 
 
 class Leader(NamedTuple):
+    """The loss estimates, and the distribution that minimises them with the regulariser."""
+
     q: float
     estimates: Floats
     shift: Floats
@@ -150,6 +152,8 @@ class TsallisINF(Learner):
 
 
 class TsallisINFState(NamedTuple):
+    """A run of `TsallisINF`."""
+
     leader: Leader
     reduced: bool
 
@@ -233,6 +237,8 @@ class TsallisFTRL(Learner):
 
 
 class TsallisFTRLState(NamedTuple):
+    """A run of `TsallisFTRL`."""
+
     leader: Leader
     rate: Schedule
     seen_with: Floats

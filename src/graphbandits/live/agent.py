@@ -13,8 +13,7 @@ from graphbandits.core.features import Features
 from graphbandits.core.rng import settled_seed
 from graphbandits.core.scale import checked_range
 from graphbandits.core.validation import MOST_ROUNDS, listed, true_or_false, whole_number
-from graphbandits.graphs.arms import Arm, plain
-from graphbandits.graphs.base import FeedbackGraph
+from graphbandits.graphs.base import Arm, FeedbackGraph, plain
 from graphbandits.graphs.graph import Graph
 from graphbandits.learners.auto.auto import Auto
 from graphbandits.learners.base import Learner, checked_learner

@@ -6,8 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from graphbandits.core.validation import listed
-from graphbandits.graphs.arms import Arm
-from graphbandits.graphs.base import FeedbackGraph
+from graphbandits.graphs.base import Arm, FeedbackGraph
 from graphbandits.graphs.families import bandit, full
 from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.varying import HiddenGraph, hidden

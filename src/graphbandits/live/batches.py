@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from graphbandits.core.validation import whole_number
-from graphbandits.graphs.arms import Arm, plain
+from graphbandits.graphs.base import Arm, plain
 from graphbandits.graphs.graph import Graph
 from graphbandits.live.records import Outcome, PendingDecision
 from graphbandits.live.spec import AgentSpec, Request

@@ -9,8 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from graphbandits.graphs.arms import Arm
-from graphbandits.graphs.base import FeedbackGraph
+from graphbandits.graphs.base import Arm, FeedbackGraph
 from graphbandits.live import batches
 from graphbandits.live.arms import checked_change
 from graphbandits.live.columns import DecisionColumns, outcome_columns

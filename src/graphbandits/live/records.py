@@ -11,7 +11,7 @@ import numpy as np
 
 from graphbandits.core.arrays import Floats, Indices
 from graphbandits.core.validation import listed
-from graphbandits.graphs.arms import Arm, plain
+from graphbandits.graphs.base import Arm, plain
 from graphbandits.graphs.graph import Graph
 from graphbandits.live.spec import Request
 

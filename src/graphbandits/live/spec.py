@@ -8,8 +8,7 @@ import numpy as np
 from graphbandits.core.arrays import Bools, Floats, Indices
 from graphbandits.core.features import Features
 from graphbandits.core.scale import checked_range, scale_for
-from graphbandits.graphs.arms import Arm
-from graphbandits.graphs.base import FeedbackGraph
+from graphbandits.graphs.base import Arm, FeedbackGraph
 from graphbandits.graphs.graph import Graph
 from graphbandits.learners.base import Learner, Setting
 from graphbandits.problems.base import Problem

@@ -9,7 +9,7 @@ import numpy as np
 
 from graphbandits.core.arrays import Indices
 from graphbandits.core.validation import MOST_ARMS, listed, number, require_few
-from graphbandits.graphs.arms import Arm, plain
+from graphbandits.graphs.base import Arm, plain
 from graphbandits.graphs.graph import Graph
 from graphbandits.live.records import Outcome, PendingDecision, name_of
 from graphbandits.live.spec import NO_PARTS, AgentSpec, Request, Revealed

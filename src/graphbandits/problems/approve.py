@@ -7,13 +7,14 @@ import numpy as np
 
 from graphbandits.core.arrays import Floats, read_only
 from graphbandits.graphs.families import ordered
-from graphbandits.problems.base import require_outcome
+from graphbandits.problems.base import Declared, Term, Terms, require_outcome
 from graphbandits.problems.censored import CensoredProblem, yes_or_no
 from graphbandits.problems.spec import AutoHints, ProblemSpec
-from graphbandits.problems.terms import Declared, Term, Terms
 
 
 class ApproveRules(NamedTuple):
+    """What an action of `Approve` earns and shows, for compiled code."""
+
     gain: Term
     loss: Term
 

@@ -10,11 +10,16 @@ from graphbandits.core.arrays import Bools, Floats
 from graphbandits.core.validation import number, one_of
 from graphbandits.graphs.families import bandit, full, ordered
 from graphbandits.graphs.graph import Graph
-from graphbandits.problems.base import require_outcome
+from graphbandits.problems.base import Declared, Term, Terms, require_outcome
 from graphbandits.problems.censored import CensoredProblem, just_above, rising_actions, yes_or_no
-from graphbandits.problems.grids import ActionGrid, amounts_grid
-from graphbandits.problems.spec import YES_OR_NO_HINTS, AutoHints, Choice, ProblemSpec
-from graphbandits.problems.terms import Declared, Term, Terms
+from graphbandits.problems.spec import (
+    YES_OR_NO_HINTS,
+    ActionGrid,
+    AutoHints,
+    Choice,
+    ProblemSpec,
+    amounts_grid,
+)
 
 Shown = Literal["winning_bid", "always", "never"]
 _GRAPHS: dict[str, Callable[[int], Graph]] = {
@@ -25,6 +30,8 @@ _GRAPHS: dict[str, Callable[[int], Graph]] = {
 
 
 class BidRules(NamedTuple):
+    """What an action of `Bid` earns and shows, for compiled code."""
+
     value: Term
     shown_to_winner: bool
     shown_to_loser: bool

@@ -12,12 +12,16 @@ from graphbandits.core.buffers import RoundBuffers
 from graphbandits.core.edges import Edges
 from graphbandits.core.scale import Scale, scale_for
 from graphbandits.core.validation import LARGEST_NUMBER, number, number_array
-from graphbandits.graphs.arms import Arm, Labels
+from graphbandits.graphs.base import Arm, Labels
 from graphbandits.graphs.graph import Graph
-from graphbandits.problems.base import Observation, Problem
-from graphbandits.problems.grids import ActionGrid, amounts_grid
-from graphbandits.problems.spec import YES_OR_NO_HINTS, AutoHints, ProblemSpec
-from graphbandits.problems.terms import Terms
+from graphbandits.problems.base import Observation, Problem, Terms
+from graphbandits.problems.spec import (
+    YES_OR_NO_HINTS,
+    ActionGrid,
+    AutoHints,
+    ProblemSpec,
+    amounts_grid,
+)
 
 MOST_ACTIONS = 1_000_000
 

@@ -11,9 +11,8 @@ from graphbandits._jit.compile import compilable
 from graphbandits.core.arrays import Floats, read_only
 from graphbandits.core.validation import LARGEST_NUMBER, number, number_array
 from graphbandits.graphs.graph import Graph
-from graphbandits.problems.base import require_outcome
+from graphbandits.problems.base import Terms, require_outcome
 from graphbandits.problems.censored import CensoredProblem, PayoffRules, rising_actions
-from graphbandits.problems.terms import Terms
 
 MOST_PAIRS = 4_000_000
 

@@ -8,12 +8,11 @@ import numpy as np
 
 from graphbandits.core.arrays import Floats, read_only
 from graphbandits.core.validation import number_array, one_of, require_few
-from graphbandits.graphs.arms import Arm, Labels
+from graphbandits.graphs.base import Arm, Labels
 from graphbandits.graphs.families import bandit
-from graphbandits.problems.base import require_outcome
+from graphbandits.problems.base import Terms, require_outcome
 from graphbandits.problems.censored import CensoredProblem, rising_actions
 from graphbandits.problems.spec import YES_OR_NO_HINTS, AutoHints, Choice, ProblemSpec
-from graphbandits.problems.terms import Terms
 
 _STEP_TO_RIGHT_DOSE = {"low": 1, "right": 0, "high": -1}
 

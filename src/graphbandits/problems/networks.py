@@ -6,7 +6,7 @@ from typing import Any
 
 from graphbandits.core.arrays import Indices
 from graphbandits.core.validation import number, true_or_false
-from graphbandits.graphs.arms import Arm, Labels
+from graphbandits.graphs.base import Arm, Labels
 from graphbandits.graphs.families import bandit
 from graphbandits.graphs.networks import similarity_network
 from graphbandits.problems.base import Observation, Problem, require_outcome

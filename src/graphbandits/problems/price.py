@@ -8,14 +8,20 @@ import numpy as np
 
 from graphbandits.core.arrays import Bools, Floats
 from graphbandits.graphs.families import bandit
-from graphbandits.problems.base import require_outcome
+from graphbandits.problems.base import Declared, Term, Terms, require_outcome
 from graphbandits.problems.censored import CensoredProblem, rising_actions, yes_or_no
-from graphbandits.problems.grids import ActionGrid, amounts_grid
-from graphbandits.problems.spec import YES_OR_NO_HINTS, AutoHints, ProblemSpec
-from graphbandits.problems.terms import Declared, Term, Terms
+from graphbandits.problems.spec import (
+    YES_OR_NO_HINTS,
+    ActionGrid,
+    AutoHints,
+    ProblemSpec,
+    amounts_grid,
+)
 
 
 class PriceRules(NamedTuple):
+    """What an action of `Price` earns and shows, for compiled code."""
+
     cost: Term
 
     def payoff(self, price: float, worth: float, context: Floats, place: int) -> float:

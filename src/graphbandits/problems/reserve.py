@@ -9,13 +9,14 @@ import numpy as np
 from graphbandits.core.arrays import Floats, read_only
 from graphbandits.core.validation import number, number_array
 from graphbandits.graphs.families import ordered
-from graphbandits.problems.base import require_outcome
+from graphbandits.problems.base import Terms, require_outcome
 from graphbandits.problems.censored import CensoredProblem, rising_actions
 from graphbandits.problems.spec import AutoHints, ProblemSpec
-from graphbandits.problems.terms import Terms
 
 
 class ReserveRules(NamedTuple):
+    """What an action of `Reserve` earns and shows, for compiled code."""
+
     def payoff(self, reserve: float, bid: float, context: Floats, place: int) -> float:
         """The top bid earns the reserve, and the second bid whatever it has beyond that."""
         if bid < reserve:

@@ -6,11 +6,16 @@ import numpy as np
 
 from graphbandits.core.arrays import Indices, read_only
 from graphbandits.core.validation import one_of, positive_number, require_few, whole_number
-from graphbandits.graphs.arms import Arm, Labels, plain
+from graphbandits.graphs.base import Arm, Labels, plain
 from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.routes import oracle as oracles
-from graphbandits.graphs.routes.roads import as_road_network
-from graphbandits.graphs.routes.selection import Junctions, count_routes, most_roads, select_roads
+from graphbandits.graphs.routes.roads import (
+    Junctions,
+    as_road_network,
+    count_routes,
+    most_roads,
+    select_roads,
+)
 from graphbandits.problems.sets import TOTAL, SetProblem, unlinked
 
 FEEDBACK = ("roads", "side_streets", TOTAL)

@@ -16,11 +16,11 @@ from graphbandits.core.validation import (
     positive_number,
     whole_number,
 )
-from graphbandits.graphs.arms import Arm, Labels
+from graphbandits.graphs.base import Arm, Labels
 from graphbandits.graphs.families import bandit
 from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.routes import oracle as oracles
-from graphbandits.graphs.routes.selection import Junctions
+from graphbandits.graphs.routes.roads import Junctions
 from graphbandits.problems.base import Observation, Problem, require_outcome
 
 TOTAL = "total"
@@ -183,6 +183,8 @@ class Combinatorial(Subset):
 
 
 class _OwnOracle:
+    """A user's function that finds the cheapest set, with checks on its answers."""
+
     def __init__(self, problem: Combinatorial) -> None:
         self.problem = problem
 

@@ -9,13 +9,14 @@ import numpy as np
 from graphbandits.core.arrays import Floats
 from graphbandits.core.validation import number
 from graphbandits.graphs.families import ordered
-from graphbandits.problems.base import require_outcome
+from graphbandits.problems.base import Declared, Term, Terms, require_outcome
 from graphbandits.problems.censored import CensoredProblem, rising_actions
 from graphbandits.problems.spec import AutoHints, ProblemSpec
-from graphbandits.problems.terms import Declared, Term, Terms
 
 
 class StockRules(NamedTuple):
+    """What an action of `Stock` earns and shows, for compiled code."""
+
     price: Term
     cost: Term
     salvage: Term

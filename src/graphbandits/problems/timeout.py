@@ -9,16 +9,16 @@ import numpy as np
 from graphbandits.core.arrays import Bools, Floats
 from graphbandits.core.validation import number
 from graphbandits.graphs.families import ordered
-from graphbandits.problems.base import require_outcome
+from graphbandits.problems.base import Declared, Term, Terms, require_outcome
 from graphbandits.problems.censored import CensoredProblem, just_above, rising_actions, yes_or_no
-from graphbandits.problems.grids import ActionGrid, limits_grid
-from graphbandits.problems.spec import AutoHints, ProblemSpec
-from graphbandits.problems.terms import Declared, Term, Terms
+from graphbandits.problems.spec import ActionGrid, AutoHints, ProblemSpec, limits_grid
 
 _EARLIEST_CUT = 0.95  # Of the limit. Timers are not exact.
 
 
 class TimeoutRules(NamedTuple):
+    """What an action of `Timeout` earns and shows, for compiled code."""
+
     penalty: Term
 
     def payoff(self, limit: float, run_time: float, context: Floats, place: int) -> float:

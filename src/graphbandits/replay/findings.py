@@ -11,10 +11,17 @@ from graphbandits.core.text import option
 from graphbandits.core.validation import number, whole_number
 from graphbandits.files.text import folded
 from graphbandits.learners import Auto
-from graphbandits.replay.entrants import Entrant, entrants_for
 from graphbandits.replay.log import LogsBySeries, read_log
 from graphbandits.replay.request import ReplayRequest
-from graphbandits.replay.series import ANSWERED, LEAST, MOST, ReplaySeries, series_for
+from graphbandits.replay.series import (
+    ANSWERED,
+    LEAST,
+    MOST,
+    Entrant,
+    ReplaySeries,
+    entrants_for,
+    series_for,
+)
 from graphbandits.report.replay import (
     BEST_FIXED,
     Gain,
@@ -26,12 +33,12 @@ from graphbandits.report.replay import (
 from graphbandits.simulate.measurements import mean_interval
 
 
-def limit_table(stages: list[ReplaySeries]) -> list[LimitRow]:
+def limit_table(all_series: list[ReplaySeries]) -> list[LimitRow]:
     """Over all rows. Each figure is a pair: the least and the most that the log allows."""
-    limits = np.unique(np.concatenate([stage.env.problem.amounts for stage in stages]))
+    limits = np.unique(np.concatenate([series.env.problem.amounts for series in all_series]))
     shares, waits = [], []
     for end in ("lowest", "highest"):
-        times = np.sort(np.concatenate([getattr(s.env.history, end)[:, 0] for s in stages]))
+        times = np.sort(np.concatenate([getattr(s.env.history, end)[:, 0] for s in all_series]))
         within = np.searchsorted(times, limits, "right")
         spent = np.append(0, np.cumsum(times))[within]
         shares.append(1 - within / len(times))
@@ -55,6 +62,8 @@ Scores = dict[str, Floats]
 
 
 class Replayed(NamedTuple):
+    """A replay's result, with what its page needs besides."""
+
     found: ReplayResult
     totals: Scores
     """Over all series."""
@@ -64,22 +73,22 @@ class Replayed(NamedTuple):
 
 def replay(request: ReplayRequest) -> Replayed:
     reading = read_log(request)
-    stages, remarks = _stages(request, reading)
-    entrants = entrants_for(request, list(stages.values()))
-    rounds = sum(len(stage.log.values) - stage.opening for stage in stages.values())
+    all_series, remarks = _all_series(request, reading)
+    entrants = entrants_for(request, list(all_series.values()))
+    rounds = sum(len(series.log.values) - series.opening for series in all_series.values())
     runs = min(max(_ROUNDS_BY_DEFAULT // rounds, 1), 20) if request.runs is None else request.runs
     runs, seed = whole_number("runs", runs, most=100_000), settled_seed(request.seed)
-    best_fixed = {key: int(stage.fixed_totals().argmax()) for key, stage in stages.items()}
+    best_fixed = {key: int(series.fixed_totals().argmax()) for key, series in all_series.items()}
     scores = {
-        key: _scores(request, stage, entrants, runs, seed + place, best_fixed[key])
-        for place, (key, stage) in enumerate(
-            tqdm(stages.items(), unit=" series", leave=False, delay=1, disable=None)
+        key: _scores(request, series, entrants, runs, seed + place, best_fixed[key])
+        for place, (key, series) in enumerate(
+            tqdm(all_series.items(), unit=" series", leave=False, delay=1, disable=None)
         )
     }
-    first = next(iter(stages.values()))
+    first = next(iter(all_series.values()))
     totals = {
         name: np.sum([each[name] for each in scores.values()], axis=0)
-        for name in scores[next(iter(stages))]
+        for name in scores[next(iter(all_series))]
     }
     reference = next(name for name in (PAST, FIXED, BEST_FIXED) if name in totals)
     advised = _advised(entrants, totals)
@@ -97,22 +106,22 @@ def replay(request: ReplayRequest) -> Replayed:
     series = [
         SeriesResult(
             list(key),
-            len(stage.log.values) - stage.opening,
-            stage.opening,
-            list(stage.env.graph.arms),
-            stage.env.graph.labels[best_fixed[key]],
+            len(series.log.values) - series.opening,
+            series.opening,
+            list(series.env.graph.arms),
+            series.env.graph.labels[best_fixed[key]],
             {name: float(each[LEAST].sum()) for name, each in scores[key].items()},
-            *_next(request, stage, advised, seed),
+            *_next(request, series, advised, seed),
         )
-        for key, stage in stages.items()
+        for key, series in all_series.items()
     ]
     arguments, spec = request.arguments, request.spec
     found = ReplayResult(
         problem=request.kind.__name__.lower(),
         column=reading.column,
         rounds=rounds,
-        remarks=[*reading.remarks, *remarks, *_remarks(request, stages, best_fixed)],
-        limits=limit_table(list(stages.values())) if spec.limit_penalty else [],
+        remarks=[*reading.remarks, *remarks, *_remarks(request, all_series, best_fixed)],
+        limits=limit_table(list(all_series.values())) if spec.limit_penalty else [],
         action_name=problem.action_name,
         payoff_name=problem.payoff_name,
         terms={name: arguments[name] for name in spec.terms},
@@ -135,47 +144,49 @@ def limits_alone(request: ReplayRequest) -> ReplayResult:
         arguments={**request.arguments, str(request.spec.limit_penalty): 0.0}
     )
     reading = read_log(request)
-    stages, remarks = _stages(request, reading)
-    rounds = sum(len(stage.log.values) for stage in stages.values())
-    name, limits = request.kind.__name__.lower(), limit_table(list(stages.values()))
+    all_series, remarks = _all_series(request, reading)
+    rounds = sum(len(series.log.values) for series in all_series.values())
+    name, limits = request.kind.__name__.lower(), limit_table(list(all_series.values()))
     return ReplayResult(name, reading.column, rounds, [*reading.remarks, *remarks], limits)
 
 
-def _stages(
+def _all_series(
     request: ReplayRequest, reading: LogsBySeries
 ) -> tuple[dict[Any, ReplaySeries], list[str]]:
     made = {key: series_for(request, log) for key, log in reading.series.items()}
-    stages = {key: stage for key, stage in made.items() if stage}
+    all_series = {key: series for key, series in made.items() if series}
     advice = f"too few values above zero to judge a grid by; pass {option(request.actions_name)}"
-    if not stages:
+    if not all_series:
         raise ValueError(f"{request.file}: column {reading.column!r} has {advice}")
-    left_out = "; ".join([", ".join(key) for key in made if key not in stages][:3])
-    remark = f"{len(made) - len(stages):,} series, such as {left_out}, had {advice}."
-    return stages, [remark] if left_out else []
+    left_out = "; ".join([", ".join(key) for key in made if key not in all_series][:3])
+    remark = f"{len(made) - len(all_series):,} series, such as {left_out}, had {advice}."
+    return all_series, [remark] if left_out else []
 
 
 def _scores(
     request: ReplayRequest,
-    stage: ReplaySeries,
+    series: ReplaySeries,
     entrants: list[Entrant],
     runs: int,
     seed: int,
     best_fixed: int,
 ) -> Scores:
-    scores = {BEST_FIXED: stage.scores(stage.env.problem.amounts[best_fixed])}
+    scores = {BEST_FIXED: series.scores(series.env.problem.amounts[best_fixed])}
     for entrant in entrants:
         played = range(runs if entrant.is_random else 1)
         scores[entrant.name] = np.mean(
-            [stage.scores(entrant.actions(stage, seed, n)) for n in played], 0
+            [series.scores(entrant.actions(series, seed, n)) for n in played], 0
         )
-    if stage.log.past is not None:
-        scores[PAST] = stage.scores(stage.env.problem.amounts_of(stage.log.past))
+    if series.log.past is not None:
+        scores[PAST] = series.scores(series.env.problem.amounts_of(series.log.past))
     if request.fixed is not None:
-        scores[FIXED] = stage.scores(stage.env.problem.amounts_of([_fixed_choice(request, stage)]))
+        scores[FIXED] = series.scores(
+            series.env.problem.amounts_of([_fixed_choice(request, series)])
+        )
     return scores
 
 
-def _fixed_choice(request: ReplayRequest, stage: ReplaySeries) -> Any:
+def _fixed_choice(request: ReplayRequest, series: ReplaySeries) -> Any:
     choice = request.fixed
     if request.spec.values == "yes or no":
         answers = {"yes": 1, "true": 1, "1.0": 1, "no": 0, "false": 0, "0.0": 0}
@@ -208,35 +219,37 @@ def _advised(entrants: list[Entrant], totals: Scores) -> Entrant:
 
 
 def _next(
-    request: ReplayRequest, stage: ReplaySeries, advised: Entrant, seed: int
+    request: ReplayRequest, series: ReplaySeries, advised: Entrant, seed: int
 ) -> tuple[Any, str | None]:
     """The next action, and its date."""
-    learner, _ = advised.on(stage)
-    if advised.tries_every_action(stage):
+    learner, _ = advised.on(series)
+    if advised.tries_every_action(series):
         learner = Auto()
     by_case = request.spec.values != "amounts" and request.features
-    date = stage.next_date if request.spec.has_one_round_a_date else None
-    action = None if by_case else stage.next_action(learner, seed)
+    date = series.next_date if request.spec.has_one_round_a_date else None
+    action = None if by_case else series.next_action(learner, seed)
     return action, None if date is None else str(date).removesuffix("T00:00:00")
 
 
 def _remarks(
-    request: ReplayRequest, stages: dict[Any, ReplaySeries], best_fixed: dict[Any, int]
+    request: ReplayRequest, all_series: dict[Any, ReplaySeries], best_fixed: dict[Any, int]
 ) -> list[str]:
     remarks, name = [], request.actions_name
-    if cut_off := sum(int(stage.log.cut_off.sum()) for stage in stages.values()):
+    if cut_off := sum(int(series.log.cut_off.sum()) for series in all_series.values()):
         remarks.append(
             f"{cut_off:,} of the rows were cut off. A choice beyond a cut is scored with a range."
         )
     if request.stocked:
         remarks.append("Learners may stock up to a quarter more than you ever had before.")
-    if opening := sum(stage.opening for stage in stages.values()):
+    if opening := sum(series.opening for series in all_series.values()):
         remarks.append(
             f"The {name} come from {opening:,} opening rows, which learners may see whole and "
             "which are not scored; "
             f"{option(name)} sets your own."
         )
-    at_top = [key for key, stage in stages.items() if best_fixed[key] == len(stage.env.graph) - 1]
+    at_top = [
+        key for key, series in all_series.items() if best_fixed[key] == len(series.env.graph) - 1
+    ]
     if at_top and request.spec.values == "amounts":
         where = f" in {len(at_top):,} series" if request.by else ""
         remarks.append(

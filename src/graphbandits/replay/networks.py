@@ -12,7 +12,7 @@ from graphbandits.core.validation import listed, whole_number
 from graphbandits.envs.networks import Influence, Ratings
 from graphbandits.envs.sets import Routing, delayed_times
 from graphbandits.files.ratings import ItemFeatures, RatingLog
-from graphbandits.graphs.arms import Arm
+from graphbandits.graphs.base import Arm
 from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.networks import similarity_network
 from graphbandits.graphs.routes.roads import Road, RoadNetwork
@@ -48,6 +48,8 @@ _USUAL_ROUNDS = 100
 
 
 class Modelled(NamedTuple):
+    """Every user's rating of every item, as a model fills them in."""
+
     similarity: Graph
     ratings: Floats
     """A row for each user who may be replayed, in random order."""

@@ -53,22 +53,22 @@ def page_of(replayed: Replayed, gains: LineChart, command: str, credit: str) -> 
 
 
 def _plays(replayed: Replayed) -> HeatMap:
-    found, stage = replayed.found, replayed.first
+    found, series = replayed.found, replayed.first
     rounds = np.arange(1, found.series[0].rounds + 1)
     ends = period_ends(len(rounds), USUAL_PERIODS)
-    periods, amounts = np.searchsorted(ends, rounds), stage.env.problem.amounts
+    periods, amounts = np.searchsorted(ends, rounds), series.env.problem.amounts
 
     def counted(actions: Any) -> PlayCounts:
         middles = (amounts[1:] + amounts[:-1]) / 2
         return PlayCounts(
-            periods, np.searchsorted(middles, actions[stage.opening :]), np.ones_like(rounds)
+            periods, np.searchsorted(middles, actions[series.opening :]), np.ones_like(rounds)
         )
 
     counts: dict[str, list[PlayCounts]] = {entrant.name: [] for entrant in replayed.entrants}
     for run in runs_within(min(found.runs, _MOST_RUNS_SHOWN), _SECONDS_FOR_PLAYS):
         for entrant in replayed.entrants:
-            counts[entrant.name].append(counted(entrant.actions(stage, found.seed, run)))
-    if stage.log.past is not None:
-        counts[PAST] = [counted(stage.env.problem.amounts_of(stage.log.past))]
+            counts[entrant.name].append(counted(entrant.actions(series, found.seed, run)))
+    if series.log.past is not None:
+        counts[PAST] = [counted(series.env.problem.amounts_of(series.log.past))]
     first = f"This and the graph below are of the first series, {', '.join(found.series[0].key)}."
-    return gathered(counts, ends, stage.env).heat_map(first * (len(found.series) > 1))
+    return gathered(counts, ends, series.env).heat_map(first * (len(found.series) > 1))

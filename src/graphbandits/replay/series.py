@@ -1,6 +1,8 @@
-"""One series, ready to be played and scored."""
+"""One series, ready to be played and scored, and the learners that play it."""
 
 import math
+from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,45 +11,41 @@ from graphbandits._jit.calls import DONE, Call
 from graphbandits.core.arrays import Floats, zeros
 from graphbandits.core.buffers import RoundBuffers
 from graphbandits.core.features import Encoded, column
-from graphbandits.envs.base import Scoring, Steps
+from graphbandits.core.text import option
+from graphbandits.core.validation import listed
 from graphbandits.envs.replay import History, Replay
-from graphbandits.envs.steps import EnvironmentBuffers
-from graphbandits.learners.base import Learner
+from graphbandits.experiments.recipes import LEARNERS, Recipes
+from graphbandits.learners import Auto, GradientRule, KaplanMeier, Thompson, ThompsonN
+from graphbandits.learners.base import Learner, Setting, checked_learner
 from graphbandits.problems.censored import CensoredProblem
-from graphbandits.problems.grids import opening_length
+from graphbandits.problems.spec import opening_length
 from graphbandits.replay.log import ReplayLog
 from graphbandits.replay.request import ReplayRequest
 from graphbandits.simulate.plan import make_plan
-from graphbandits.simulate.simulation import Simulation
+from graphbandits.simulate.simulation import RunParts, Simulation
+from graphbandits.theory.fit import fits, require_fit
 
 
-class Recording(Replay):
-    """It keeps the actions of the last run."""
+class ActionObserver:
+    """Plays one run of a replay, and keeps its actions."""
 
-    def steps(
-        self, losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
-    ) -> Steps:
-        self.actions = np.zeros(len(self.history.lowest))
-        record = Call(_record, self.problem.amounts, self.actions, buffers)
-        return super().steps(losses, world, buffers, scoring)._replace(react=record)
+    def __init__(self, env: Replay, learner: Learner, seed: int, run: int) -> None:
+        self._amounts = env.problem.amounts
+        self.actions = np.zeros(len(env.history.lowest))
+        plan = make_plan(env, None, seed, None, 0, True, 1)
+        Simulation(plan, learner, run, with_best=False, observer=self).play()
 
-    def play(self, learner: Learner, seed: int, run: int) -> Floats:
-        self._played(learner, seed, run)
-        return self.actions
+    def attach(self, calls: dict[str, Call | None], parts: RunParts) -> None:
+        self.state = parts.state
+        calls["observe"] = Call(_record, self._amounts, self.actions, parts.buffers)
 
-    def advice(self, learner: Learner, seed: int) -> float:
-        """What it thought best in the last round, which it may have passed over to explore."""
-        learner = learner.for_advice()
-        arm = learner.favourite(self._played(learner, seed, 0).state)
-        return float(self.actions[-1] if arm is None else self.problem.amounts[arm])
 
-    def _played(self, learner: Learner, seed: int, run: int) -> Simulation:
-        game = Simulation(
-            make_plan(self, None, seed, None, 0, True, 1), learner, run, with_best=False
-        )
-        game.assign(range(run, run + 1))
-        game.play()
-        return game
+def _advice(env: Replay, learner: Learner, seed: int) -> float:
+    """What it thought best in the last round, which it may have passed over to explore."""
+    learner = learner.for_advice()
+    run = ActionObserver(env, learner, seed, 0)
+    arm = learner.favourite(run.state)
+    return float(run.actions[-1] if arm is None else env.problem.amounts[arm])
 
 
 def _record(amounts: Floats, actions: Floats, buffers: RoundBuffers) -> int:
@@ -62,9 +60,11 @@ _ROUNDS_FOR_ADVICE = 10_000
 
 
 class ReplaySeries(NamedTuple):
+    """One series of a log, as environments on a wide and a narrow grid."""
+
     log: ReplayLog
-    env: Recording
-    near_env: Recording
+    env: Replay
+    near_env: Replay
     opening: int
     top: float | None
     ceilings: Floats
@@ -95,8 +95,8 @@ class ReplaySeries(NamedTuple):
         if (date := self.next_date) is not None:
             features = column("date", np.append(log.dates[:-1], date))[:, np.newaxis]
         log = log._replace(features=features, names=log.names[: features.shape[1]])
-        env = _recording(self.env.problem, log, show_all=True)
-        amount = min(env.advice(learner, seed), self.ceilings[-1])
+        env = _replay_of(self.env.problem, log, show_all=True)
+        amount = min(_advice(env, learner, seed), self.ceilings[-1])
         place = int(np.searchsorted(env.problem.amounts, amount, "right")) - 1
         return env.graph.labels[max(place, 0)]
 
@@ -120,7 +120,7 @@ def series_for(request: ReplayRequest, log: ReplayLog) -> ReplaySeries | None:
     kind, name = request.kind, request.actions_name
     arguments = {**request.arguments, **dict.fromkeys(request.term_columns)}
     if arguments.get(name, ()) is not None:
-        env = _recording(kind(**arguments), log)
+        env = _replay_of(kind(**arguments), log)
         return ReplaySeries(log, env, env, 0, None, _ceilings(request, log))
     values = log.values.max(axis=1) if log.values.ndim > 1 else log.values
     opening = opening_length(values)
@@ -129,7 +129,7 @@ def series_for(request: ReplayRequest, log: ReplayLog) -> ReplaySeries | None:
     most = math.inf if request.cut_at is None else request.cut_at
     grid = kind.grid_for(values[:opening], log.cut_off[:opening], most, request.arguments)
     wide, near = (
-        _recording(kind(**{**arguments, name: actions}), log) for actions in (grid.wide, grid.near)
+        _replay_of(kind(**{**arguments, name: actions}), log) for actions in (grid.wide, grid.near)
     )
     wide.history = wide.history._replace(shown=int(opening))
     return ReplaySeries(log, wide, near, int(opening), grid.top, _ceilings(request, log))
@@ -153,10 +153,10 @@ def _ceilings(request: ReplayRequest, log: ReplayLog) -> Floats:
     return np.full(len(log.values) + 1, math.inf)
 
 
-def _recording(problem: CensoredProblem, log: ReplayLog, show_all: bool = False) -> Recording:
+def _replay_of(problem: CensoredProblem, log: ReplayLog, show_all: bool = False) -> Replay:
     features = Encoded(log.features, log.names) if log.features.size else None
     terms = {name: log.terms[name] for name in problem.terms}
-    return Recording(problem, log.values, features, cut_off=log.cut_off, show_all=show_all, **terms)
+    return Replay(problem, log.values, features, cut_off=log.cut_off, show_all=show_all, **terms)
 
 
 def _score(history: History, actions: Floats, opening: int, totals: Floats) -> int:
@@ -174,3 +174,86 @@ def _total_each(history: History, opening: int, totals: Floats) -> int:
     for row in range(opening, len(history.lowest)):
         history.add_payoffs(row + 1, totals)
     return DONE
+
+
+# Payoffs vary little against their range, so Thompson sampling does better with this posterior.
+_USUAL = {
+    "Auto": Auto(),
+    "KaplanMeier": KaplanMeier(),
+    "GradientRule": GradientRule(),
+    "Seasonal": GradientRule(seasonal=True),
+    "ThompsonN": ThompsonN("gaussian"),
+    "Thompson": Thompson("gaussian"),
+}
+
+
+class Entrant(NamedTuple):
+    """A learner in a replay, under the name that the table shows."""
+
+    name: str
+    learner: Learner
+
+    @property
+    def is_random(self) -> bool:
+        return not isinstance(self.learner, KaplanMeier | GradientRule)
+
+    def tries_every_action(self, series: ReplaySeries) -> bool:
+        return self.learner.reads_losses(_setting(series.env))
+
+    def on(self, series: ReplaySeries) -> tuple[Learner, Replay]:
+        if isinstance(self.learner, GradientRule):
+            return replace(self.learner, top=series.top), series.env
+        return self.learner, series.near_env if self.tries_every_action(series) else series.env
+
+    def actions(self, series: ReplaySeries, seed: int, run: int) -> Floats:
+        """What is scored in each round of one run."""
+        learner, env = self.on(series)
+        return series.capped(ActionObserver(env, learner, seed, run).actions)
+
+
+def entrants_for(request: ReplayRequest, all_series: list[ReplaySeries]) -> list[Entrant]:
+    setting, has_range = _setting(all_series[0].env), all_series[0].env.loss_range is not None
+    if request.learners is not None:
+        chosen = [_named(name) for name in dict.fromkeys(request.learners)]
+        for entrant in chosen:
+            require_fit(entrant.learner, setting, has_range)
+        return chosen
+    problem = all_series[0].env.problem
+    unfit = {
+        "KaplanMeier": not problem.shows_values,
+        "Seasonal": all_series[0].next_date is None,
+        "ThompsonN": problem.graph.edge_count == len(problem.graph),
+    }
+    is_whole = all(series.near_env.answers_every_action for series in all_series)
+    return [
+        Entrant(name, learner)
+        for name, learner in _USUAL.items()
+        if not unfit.get(name)
+        and fits(learner, setting, has_range)
+        and (is_whole or not learner.reads_losses(setting))
+    ]
+
+
+def _named(name: str) -> Entrant:
+    if name.rpartition(":")[0].endswith(".py"):
+        make = Recipes(Path(), (), 0, ()).find(option("learners"), name, {})
+        try:
+            own = checked_learner(make())
+        except TypeError as error:
+            raise ValueError(f"{option('learners')}: {name}: {error}") from None
+        return Entrant(own.label, own)
+    known = [*_USUAL, *(each for each in sorted(LEARNERS) if each not in _USUAL)]
+    for each in known:
+        if each.casefold() == name.casefold().replace("-", ""):
+            try:
+                return Entrant(each, _USUAL.get(each) or checked_learner(LEARNERS[each]()))
+            except TypeError:
+                raise ValueError(f"{each} cannot be played from the command line") from None
+    raise ValueError(
+        f"no learner is named {name!r}; there are {listed(known, 60)}; yours is like mine.py:Name"
+    )
+
+
+def _setting(env: Replay) -> Setting:
+    features = 0 if env.contexts is None else env.contexts.shape[1]
+    return Setting(env.graph, env.length, env.problem, features, feature_names=env.feature_names)

@@ -30,15 +30,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from graphbandits.core.text import printable
 from graphbandits.core.version import __version__
 from graphbandits.files.text import replacing
-from graphbandits.report.chart_shapes import chart_shapes
 from graphbandits.report.sections import Section, line_style
-from graphbandits.report.shapes import heat_shapes, network_shapes
+from graphbandits.report.shapes import chart_shapes, heat_shapes, network_shapes
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
 
 class Page(NamedTuple):
+    """A title, a finding and sections."""
+
     title: str
     finding: str
     """One sentence, set large."""

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 
 class Plays(NamedTuple):
+    """Each learner's share of plays, by group of arms and period."""
+
     ends: Ints
     """The last round of each period."""
     arms: list[Any]

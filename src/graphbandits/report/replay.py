@@ -12,6 +12,7 @@ from graphbandits.core.text import option
 from graphbandits.report.labels import action_text, interval_text
 from graphbandits.report.page import Page
 from graphbandits.report.sections import Code, Line, LineChart, Section, TableSection, table_text
+from graphbandits.report.standings import interval_column, learner_table
 from graphbandits.theory.words import paragraph
 
 
@@ -220,23 +221,21 @@ def _setting(found: ReplayResult) -> str:
 
 
 def _learner_table(found: ReplayResult) -> TableSection:
-    money, best = _money_format(found), _row(found, BEST_FIXED).payoff
-    is_cut = any(row.answered < 1 for row in found.learners)
-    has_shares = best > 0 and not is_cut
-    header = ["", found.payoff_name.capitalize()]
-    header += ["Of the best fixed"] * has_shares + ["Rows answered"] * is_cut
-    rows = []
-    for row in found.learners:
-        cells = [_row_name(found, row.learner)]
-        cells.append(interval_text(row.payoff, row.payoff_most, money))
-        cells += [f"{row.payoff / (best or 1):.0%}"] * has_shares
-        cells += [f"{row.answered:.0%}"] * is_cut
-        cells += (
-            ["", ""] if row.learner == found.reference else _gain_cells(row.over_reference, money)
-        )
-        rows.append(cells)
+    money, best, rows = _money_format(found), _row(found, BEST_FIXED).payoff, found.learners
+    is_censored = any(row.answered < 1 for row in rows)
+    has_shares = best > 0 and not is_censored
+    payoffs = [interval_text(row.payoff, row.payoff_most, money) for row in rows]
+    gains = [None if row.learner == found.reference else row.over_reference for row in rows]
+    columns = [
+        ("", [_row_name(found, row.learner) for row in rows]),
+        (found.payoff_name.capitalize(), payoffs),
+        ("Of the best fixed", [f"{row.payoff / best:.0%}" for row in rows if has_shares]),
+        ("Rows answered", [f"{row.answered:.0%}" for row in rows if is_censored]),
+        ("Gain", [interval_text(g.gain, g.gain_most, money) if g else "" for g in gains]),
+        interval_column(gains, money),
+    ]
     note = f"Gains are over {reference_name(found)}, on the same rows. {_INTERVALS}"
-    return TableSection("The learners", [*header, "Gain", "95% interval"], rows, note)
+    return learner_table("The learners", columns, note)
 
 
 def _row_name(found: ReplayResult, name: str) -> str:

@@ -16,6 +16,8 @@ from graphbandits.core.text import printable
 
 
 class TableSection(NamedTuple):
+    """A table of text."""
+
     title: str
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -43,6 +45,8 @@ class Line(NamedTuple):
 
 
 class LineChart(NamedTuple):
+    """Lines on shared axes."""
+
     title: str
     lines: Sequence[Line]
     x_label: str
@@ -88,12 +92,16 @@ class Network(NamedTuple):
 
 
 class Facts(NamedTuple):
+    """A list of names and values."""
+
     title: str
     facts: Mapping[str, str]
     note: str = ""
 
 
 class Code(NamedTuple):
+    """Text to show as code."""
+
     title: str
     code: str
     note: str = ""
@@ -135,6 +143,8 @@ _MARKERS = (
 
 
 class LineStyle(NamedTuple):
+    """A line's colour, dash and marker."""
+
     colour: str
     dash: tuple[float, ...]
     """Lengths on and off, in line widths. Empty for a solid line."""

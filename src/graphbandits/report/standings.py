@@ -1,7 +1,7 @@
 """Who won a comparison: as data, as a table and in words."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -102,19 +102,16 @@ def standings_table(found: Standings, bounds: Mapping[str, float]) -> TableSecti
     def numbers(values: list[float | None]) -> list[str]:
         return [interval_text(value, value, form) for value in values]
 
-    def intervals(rows: list[Any]) -> list[str]:
-        return [interval_text(row.low, row.high, form) if row else "" for row in rows]
-
     columns = [
         ("Learner", [each.learner for each in learners]),
         ("Regret", numbers([each.total.regret for each in learners])),
-        ("95% interval", intervals([each.total for each in learners])),
+        interval_column([each.total for each in learners], form),
         ("Behind the first", numbers([each and each.regret for each in behind])),
-        ("95% interval", intervals(behind)),
+        interval_column(behind, form),
         (f"Mean {found.payoff or 'loss'}", [f"{mean:z{mean_form}}" for mean in means]),
         ("Proved bound", numbers([bounds.get(each.learner) for each in learners])),
     ]
-    header, cells = zip(*(column for column in columns if any(column[1]) or column is columns[0]))
+    filled = [columns[0], *(column for column in columns[1:] if any(column[1]))]
     note = (
         "Intervals are Student's, for the mean over runs."
         + " Differences are paired by run, and not adjusted for their number." * (len(learners) > 1)
@@ -122,7 +119,7 @@ def standings_table(found: Standings, bounds: Mapping[str, float]) -> TableSecti
         else "A single run has no intervals."
     )
     styles = [found.learners.index(each) for each in learners]
-    return TableSection("The learners", header, list(zip(*cells)), note, styles)
+    return learner_table("The learners", filled, note, styles=styles)
 
 
 def lost_payoff_name(found: Standings) -> str:
@@ -159,3 +156,16 @@ def _format(found: Standings) -> str:
 def _bracketed(row: RegretInterval, form: str) -> str:
     ends = interval_text(row.low, row.high, form)
     return f" (95% interval {ends})" if " to " in ends else ""
+
+
+def learner_table(
+    title: str, columns: list[tuple[str, list[str]]], note: str, **layout: Any
+) -> TableSection:
+    """The table of a comparison, a sweep or a replay. A column of no cells is left out."""
+    header, cells = zip(*(column for column in columns if column[1]))
+    return TableSection(title, header, list(zip(*cells)), note, **layout)
+
+
+def interval_column(rows: Iterable[Any], form: str) -> tuple[str, list[str]]:
+    """Each row has `low` and `high`, or is None."""
+    return "95% interval", [interval_text(row.low, row.high, form) if row else "" for row in rows]

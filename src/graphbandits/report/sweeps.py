@@ -12,7 +12,14 @@ from graphbandits.core.text import option
 from graphbandits.report.labels import interval_text, number_format, shortened
 from graphbandits.report.regret import regret_name
 from graphbandits.report.sections import Code, Facts, Line, LineChart, Section, TableSection
-from graphbandits.report.standings import RegretInterval, Standing, Standings, is_tie, verdict
+from graphbandits.report.standings import (
+    RegretInterval,
+    Standing,
+    Standings,
+    is_tie,
+    learner_table,
+    verdict,
+)
 from graphbandits.theory.words import counted
 
 if TYPE_CHECKING:
@@ -240,24 +247,29 @@ class SweepStandings:
         return Standings(0, self._runs, 0, None, learners)
 
     def table(self, most: int = MOST_ROWS) -> TableSection:
-        lines: list[list[str]] = []
+        learners: list[str] = []
+        settings, regrets, intervals, gaps = [], [], [], []
         for rows in self._settings.values():
             best = min(rows, key=lambda row: row.regret)
             form = number_format(abs(best.regret) or max(abs(row.regret) for row in rows))
-            lines += [
-                [
-                    _short(row.setting(with_env=self._has_envs or not row.shared)),
-                    _short(row.entrant()),
-                    f"{row.regret:z{form}}",
-                    _range(row.low, row.high, form),
-                    "" if row is best else _gap(self._difference(row.cell, best.cell), form),
-                ]
-                for row in rows[: most - len(lines)]
-            ]
+            for row in rows[: most - len(learners)]:
+                settings.append(_short(row.setting(with_env=self._has_envs or not row.shared)))
+                learners.append(_short(row.entrant()))
+                regrets.append(f"{row.regret:z{form}}")
+                intervals.append(_range(row.low, row.high, form))
+                gaps.append(
+                    "" if row is best else _gap(self._difference(row.cell, best.cell), form)
+                )
+        columns = [
+            ("Setting", settings),
+            ("Learner", learners),
+            ("Regret", regrets),
+            ("95% interval", intervals),
+            ("Above the least", gaps),
+        ]
         note = "The last column is paired by run, and its interval allows for no other comparison."
-        header = ["Setting", "Learner", "Regret", "95% interval", "Above the least"]
-        note = _cut(len(lines), self._count) + (note if self._runs > 1 else _ONE_RUN)
-        return TableSection("Regret at the horizon", header, lines, note, words=2)
+        note = _cut(len(learners), self._count) + (note if self._runs > 1 else _ONE_RUN)
+        return learner_table("Regret at the horizon", columns, note, words=2)
 
 
 def exponents_table(

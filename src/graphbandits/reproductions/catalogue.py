@@ -9,6 +9,8 @@ if TYPE_CHECKING:
 
 
 class CatalogueEntry(NamedTuple):
+    """A reproduction's title, and the files that it can take."""
+
     title: str
     files: tuple[str, ...] = ()
     """The fields of a `ReproductionJob` that can take the place of its generated data."""

@@ -15,7 +15,7 @@ import numpy as np
 
 import graphbandits as gb
 from graphbandits.core.arrays import Floats, Ints
-from graphbandits.simulate.exponents import widened
+from graphbandits.simulate.measurements import widened
 
 RESAMPLES = 2000
 
@@ -117,8 +117,8 @@ def at_least(quantity: str, least: float, measured: Any) -> Check:
 def between(
     quantity: str, least: float, most: float, measured: Any, control: Any = None, why: str = ""
 ) -> Check:
-    rival = None if control is None else estimate(control)
-    return Check(quantity, estimate(measured), least, most, rival, why)
+    baseline = None if control is None else estimate(control)
+    return Check(quantity, estimate(measured), least, most, baseline, why)
 
 
 def exponent(parameter: Any, regret: Floats) -> BootstrapEstimate:
@@ -133,9 +133,9 @@ def grows_as(
     control: Floats | None = None,
 ) -> Check:
     """`regret` and `control` are runs, by value of the parameter and by case."""
-    rival = None if control is None else exponent(parameter, control)
+    baseline = None if control is None else exponent(parameter, control)
     measured = exponent(parameter, regret)
-    return Check(quantity, measured, power - TOLERANCE, power + TOLERANCE, rival)
+    return Check(quantity, measured, power - TOLERANCE, power + TOLERANCE, baseline)
 
 
 @dataclass(frozen=True)
@@ -155,6 +155,8 @@ class Panel:
 
 @dataclass(frozen=True)
 class Finding:
+    """A paper's claim, and the checks that were made of it."""
+
     claim: str
     setup: str
     checks: Sequence[Check]

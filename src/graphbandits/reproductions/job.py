@@ -20,6 +20,8 @@ Size = TypeVar("Size")
 
 @dataclass(frozen=True)
 class ReproductionJob:
+    """The size, the seed and the data with which to run a reproduction."""
+
     quick: bool = False
     seed: int = 0
     workers: int | None = None

@@ -1,1 +1,1 @@
-"""The one game loop, and comparisons made with it."""
+"""The one loop of rounds, and comparisons made with it."""

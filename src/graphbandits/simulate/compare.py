@@ -1,65 +1,52 @@
 """Several learners, many runs, one environment."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
+from graphbandits.core.arrays import Floats
 from graphbandits.core.validation import true_or_false, whole_number
 from graphbandits.core.version import __version__
 from graphbandits.envs.base import Against, Environment
 from graphbandits.envs.steps import BEST, LEDGER_SIZE, PAID
 from graphbandits.learners.base import Learner, checked_learner
+from graphbandits.simulate.jobs import JOBS_FOR_A_WORKER, Backlog, Cell, Job, JobWorker
 from graphbandits.simulate.measurements import Config, Guarantees
 from graphbandits.simulate.plan import Plan, make_plan
 from graphbandits.simulate.plays import Origin
 from graphbandits.simulate.results import Results
-from graphbandits.simulate.runner import JobRunner, Play, settled_workers
-from graphbandits.simulate.simulation import Simulation, SimulationCache
-
-ComparisonJob = tuple[range, int]
-"""The numbers of some runs, and a learner's place in the list."""
+from graphbandits.simulate.runner import settled_workers
 
 
-class Comparison:
+class Comparison(JobWorker):
+    """Several learners in one plan, whose totals are kept in memory."""
+
     def __init__(self, learners: list[Learner], plan: Plan, runs: int) -> None:
+        super().__init__([Cell(plan, learner) for learner in learners], 2 * len(learners))
         self._learners, self._plan = learners, plan
         self._ledgers = np.zeros((len(learners), runs, len(plan.checkpoints), LEDGER_SIZE))
         self._finished = np.zeros((len(learners), runs), np.bool_)
-        # Runs that face the same losses have the same rival, so only the first works it out.
+        # Runs that face the same losses have the same comparator, so only the first works it out.
         self._best_places = len(learners) if plan.reacts else 1
         self._best_runs = runs if plan.env.is_random or plan.reacts else 1
-        self._first_games: dict[int, Simulation] = {}
-        self._spares = SimulationCache(len(learners))
 
-    def jobs(self, workers: int) -> Iterator[ComparisonJob]:
-        """The first games are compiled now, on this thread, where errors and Ctrl-C are prompt."""
-        runs, places = self._finished.shape[1], range(len(self._learners))
-        self._first_games = {place: self._set_up((range(1), place)) for place in places}
-        restartable = all(game.can_restart for game in self._first_games.values())
-        # Each worker gets many jobs, so that they all finish at about the same time.
-        size = min(self._plan.runs_at_once, runs // (16 * workers) + 1) if restartable else 1
-        later = (range(run, min(run + size, runs)) for run in range(1, runs, size))
-        return ((batch, place) for batch in itertools.chain([range(1)], later) for place in places)
+    def play(self, workers: int, progress: bool | None) -> None:
+        learners, runs = self._finished.shape
+        missing = {place: [range(1), range(1, runs)] for place in range(learners)}
+        size = min(self._plan.runs_at_once, runs // (JOBS_FOR_A_WORKER * workers) + 1)
+        backlog = Backlog(self.cells, missing, together=learners)
+        self.play_on_threads(backlog, missing, workers, lambda _: size, progress)
 
-    def perform(self, job: ComparisonJob, play: Play) -> None:
-        runs, place = job
-        game = self._first_games.pop(place) if runs[0] == 0 else self._set_up(job)
-        ledgers = play(game)
-        finished = slice(runs[0], runs[0] + len(ledgers))
-        self._ledgers[place, finished], self._finished[place, finished] = ledgers, True
-        self._spares.keep(place, game)
+    def recorder(self, job: Job) -> tuple[bool, Callable[[Floats], None]]:
+        place, first = job.cell, job.runs[0]
 
-    def _set_up(self, job: ComparisonJob) -> Simulation:
-        runs, place = job
-        learner, with_best = self._learners[place], self._finds_best(job)
-        game = self._spares.game_for(place, self._plan, learner, runs[0], with_best)
-        game.assign(runs)
-        return game
+        def record(run_totals: Floats) -> None:
+            finished = slice(first, first + len(run_totals))
+            self._ledgers[place, finished] = run_totals
+            self._finished[place, finished] = True
 
-    def _finds_best(self, job: ComparisonJob) -> bool:
-        runs, place = job
-        return place < self._best_places and runs[0] < self._best_runs
+        return place < self._best_places and first < self._best_runs, record
 
     @property
     def whole_runs(self) -> int:
@@ -75,11 +62,11 @@ class Comparison:
             **plan.facts(),
             version=__version__,
         )
-        ledgers = self._ledgers[:, :runs]
-        best = ledgers[: self._best_places, : self._best_runs, :, BEST]
-        regret = plan.regret(ledgers, best)
+        run_totals = self._ledgers[:, :runs]
+        best = run_totals[: self._best_places, : self._best_runs, :, BEST]
+        regret = plan.regret(run_totals, best)
         origin = Origin(dict(zip(config.learners, self._learners)), plan)
-        loss = ledgers[..., PAID].copy()
+        loss = run_totals[..., PAID].copy()
         return Results(config, plan.checkpoints, regret, loss, Guarantees(*origin), origin)
 
 
@@ -143,20 +130,19 @@ def compare(
     >>> gb.compare([gb.Fixed(1)], env, horizon=100).summary()["regret"].round(6).tolist()
     [30.0]
     """
-    entrants = checked_learners(learners)
+    learners = checked_learners(learners)
     plan = make_plan(
         env, horizon, seed, against, delay, true_or_false("tell_horizon", tell_horizon), checkpoints
     )
     runs = whole_number("runs", runs)
     workers = settled_workers(workers)
-    records = len(entrants) * runs * len(plan.checkpoints)
+    records = len(learners) * runs * len(plan.checkpoints)
     whole_number("learners × runs × checkpoints", records, most=MOST_RECORDS)
-    for learner in entrants:
+    for learner in learners:
         plan.admit(learner, check)
-    comparison = Comparison(entrants, plan, runs)
+    comparison = Comparison(learners, plan, runs)
     try:
-        pool = JobRunner(comparison.jobs(workers), comparison.perform)
-        pool.run(min(workers, runs * len(entrants)), runs * len(entrants) * plan.horizon, progress)
+        comparison.play(workers, progress)
     except KeyboardInterrupt:
         raise Interrupted(comparison.results() if comparison.whole_runs else None) from None
     return comparison.results()
@@ -165,7 +151,7 @@ def compare(
 def checked_learners(learners: Learner | Iterable[Learner]) -> list[Learner]:
     if isinstance(learners, str) or not isinstance(learners, Iterable):
         learners = [checked_learner(learners)]
-    entrants = [checked_learner(learner) for learner in learners]
-    if not entrants:
+    learners = [checked_learner(learner) for learner in learners]
+    if not learners:
         raise ValueError("there are no learners to compare")
-    return entrants
+    return learners

@@ -16,7 +16,7 @@ from graphbandits.core.version import __version__
 from graphbandits.envs.base import Scoring
 from graphbandits.envs.sets import SetEnvironment
 from graphbandits.envs.steps import LEDGER_SIZE, PAID, EnvironmentBuffers
-from graphbandits.graphs.arms import Arm
+from graphbandits.graphs.base import Arm
 from graphbandits.graphs.routes.roads import road_network
 from graphbandits.learners.base import Learner, Setting, started
 from graphbandits.problems.route import Route
@@ -54,6 +54,8 @@ class PlayerTraffic(NamedTuple):
 
 
 class CongestedRouting(SetEnvironment):
+    """One player's trip, where the losses come from the other players."""
+
     problem: Route
 
     def __init__(self, problem: Route, players: int) -> None:
@@ -70,6 +72,8 @@ class CongestedRouting(SetEnvironment):
 
 
 class _Player:
+    """One learner in a congestion game, with its steps."""
+
     def __init__(
         self, learner: Learner, env: CongestedRouting, roads: RoadLoads, horizon: int, key: int
     ) -> None:
@@ -77,31 +81,36 @@ class _Player:
         buffers = new_buffers(setting.arms, learner.buffer_sizes(setting), new_rng(key))
         self.buffers = buffers = buffers._replace(t=roads.t, graph_before=edges, graph_after=edges)
         self.label, self._problem, self._ledger = learner.label, env.problem, zeros(LEDGER_SIZE)
-        self._crowd = crowd = PlayerTraffic(roads, env.places, zeros(arms), zeros(arms))
+        self._traffic = traffic = PlayerTraffic(roads, env.places, zeros(arms), zeros(arms))
         scale, no_key, no_gaps = scale_for(env.loss_range), zeros(1, np.int64), read_only(zeros(0))
-        world = EnvironmentBuffers(
+        env_buffers = EnvironmentBuffers(
             edges, 0, True, scale, new_rng(0), no_key, no_key, self._ledger, no_gaps, zeros(2)
         )
         state = started(learner, setting)
-        respond = env.steps(crowd, world, buffers, Scoring("best_fixed", False, False)).respond
+        respond = env.steps(
+            traffic, env_buffers, buffers, Scoring("best_fixed", False, False)
+        ).respond
         self.calls = {
             "choose": [
                 Call(learner_steps.choose, state, buffers),
-                Call(_move, crowd, buffers, 1.0),
+                Call(_move, traffic, buffers, 1.0),
             ],
             "respond": [respond],
             "update": [
                 Call(learner_steps.update, state, buffers),
-                Call(_move, crowd, buffers, -1.0),
+                Call(_move, traffic, buffers, -1.0),
             ],
         }
 
     def record(self) -> tuple[float, float, float]:
         """Its loss, its regret, and what it could save a round against the others' mean play."""
-        crowd, paid = self._crowd, float(self._ledger[PAID])
-        rounds, others = crowd.roads.t[0], crowd.roads.traffic[crowd.places] - crowd.own_traffic
+        traffic, paid = self._traffic, float(self._ledger[PAID])
+        rounds, others = (
+            traffic.roads.t[0],
+            traffic.roads.traffic[traffic.places] - traffic.own_traffic,
+        )
         best = others[self._problem.cheapest(others)].sum()
-        return paid, paid - best, (crowd.own_traffic @ others / rounds - best) / rounds
+        return paid, paid - best, (traffic.own_traffic @ others / rounds - best) / rounds
 
 
 class CongestionSimulation(LoopDriver):
@@ -116,34 +125,34 @@ class CongestionSimulation(LoopDriver):
     ) -> None:
         size, horizon = len(envs[0].problem.network.times), int(rounds[-1])
         roads = RoadLoads(zeros(1, np.int64), zeros(size), zeros(size))
-        self._seats = seats = [
+        players = [
             _Player(learner, env, roads, horizon, key)
             for learner, env, key in zip(learners, envs, keys)
         ]
-        records, self._last = zeros((len(seats), 3)), zeros(1, np.int64)
+        records, self._last = zeros((len(players), 3)), zeros(1, np.int64)
 
         def record() -> int:
-            records[:] = [seat.record() for seat in seats]
+            records[:] = [player.record() for player in players]
             return DONE
 
         self._record = Call(record, compile=False)
         calls = {}
         self._turns = {}
         for step in ("choose", "respond", "update"):
-            turns = [(seat, call) for seat in seats for call in seat.calls[step]]
+            turns = [(player, call) for player in players for call in player.calls[step]]
             calls[step] = Call(_in_turn, call_table([call for _, call in turns]), self._last)
             self._turns[calls[step]] = turns
         calls["score"] = Call(_at_rounds, rounds, zeros(1, np.int64), roads.t, self._record.pointer)
         self.is_compiled = False  # Records are taken in Python, with an oracle that runs share.
         restarts = RunReset(zeros(1, np.int64), (), 1)
-        super().__init__(calls, seats[0].buffers, rounds, records.reshape(-1), restarts)
+        super().__init__(calls, players[0].buffers, rounds, records.reshape(-1), restarts)
         self._line_up(np.array([keys[:1]]))
 
     def _error(self, status: int, failed: Call) -> BaseException:
         if failed not in self._turns:
             return self._record.error()
-        seat, call = self._turns[failed][self._last[0]]
-        return bad_arm_error(seat.label, seat.buffers) if status == BAD_ARM else call.error()
+        player, call = self._turns[failed][self._last[0]]
+        return bad_arm_error(player.label, player.buffers) if status == BAD_ARM else call.error()
 
 
 def _in_turn(calls: CallTable, failed: Ints) -> int:
@@ -163,15 +172,15 @@ def _at_rounds(rounds: Ints, reached: Ints, t: Ints, step: Pointer) -> int:
     return step.run()
 
 
-def _move(crowd: PlayerTraffic, buffers: RoundBuffers, step: float) -> int:
+def _move(traffic: PlayerTraffic, buffers: RoundBuffers, step: float) -> int:
     """On to its roads with a step of 1, and off them with −1."""
     for arm in buffers.parts[0]:
-        if not 0 <= arm < len(crowd.places):
+        if not 0 <= arm < len(traffic.places):
             break
-        crowd.roads.load[crowd.places[arm]] += step
-        crowd.own_load[arm] += step
-        crowd.roads.traffic[crowd.places[arm]] += step > 0
-        crowd.own_traffic[arm] += step > 0
+        traffic.roads.load[traffic.places[arm]] += step
+        traffic.own_load[arm] += step
+        traffic.roads.traffic[traffic.places[arm]] += step > 0
+        traffic.own_traffic[arm] += step > 0
     return DONE
 
 
@@ -234,31 +243,31 @@ def play_congestion(
     >>> game.summary()["loss"].tolist(), float(game.equilibrium()["nash"].iloc[-1])
     ([40.0, 40.0], 4.0)
     """
-    entrants, network = checked_learners(learners), road_network(network)
-    players = whole_number("the number of players", len(entrants), 2, MOST_PLAYERS)
+    learners, network = checked_learners(learners), road_network(network)
+    players = whole_number("the number of players", len(learners), 2, MOST_PLAYERS)
     horizon, runs = whole_number("horizon", horizon, most=MOST_ROUNDS), whole_number("runs", runs)
     marks, seed = min(horizon, whole_number("checkpoints", checkpoints)), settled_seed(seed)
     whole_number("players × runs × checkpoints", players * runs * marks, most=MOST_RECORDS)
     ends = _checked_trips(trips, players)
     envs = {trip: CongestedRouting(Route(network, *trip, **options), players) for trip in set(ends)}
-    for learner, trip in zip(entrants, ends):
+    for learner, trip in zip(learners, ends):
         require_fit(learner, envs[trip].setting(horizon), has_range=True)
     rounds, records = spread_over(horizon, marks), np.zeros((3, players, runs, marks))
 
-    def game_for(run: int) -> CongestionSimulation:
+    def simulation_for(run: int) -> CongestionSimulation:
         keys = [keys_for(seed, run * players + n).learner for n in range(players)]
-        return CongestionSimulation(entrants, [envs[trip] for trip in ends], rounds, keys)
+        return CongestionSimulation(learners, [envs[trip] for trip in ends], rounds, keys)
 
-    first = game_for(0)  # It compiles on this thread, where errors and Ctrl-C are prompt.
+    first = simulation_for(0)  # It compiles on this thread, where errors and Ctrl-C are prompt.
 
     def perform(run: int, play: Play) -> None:
-        for ledgers in play(game_for(run) if run else first):
-            records[:, :, run] = ledgers.reshape(marks, players, 3).T
+        for run_totals in play(simulation_for(run) if run else first):
+            records[:, :, run] = run_totals.reshape(marks, players, 3).T
 
     JobRunner(iter(range(runs)), perform).run(1, runs * horizon, None)
     config = Config(
-        learners=distinct_names([learner.label for learner in entrants]),
-        descriptions=tuple(learner.describe() for learner in entrants),
+        learners=distinct_names([learner.label for learner in learners]),
+        descriptions=tuple(learner.describe() for learner in learners),
         env=f"A congestion game on {network!r}",
         horizon=horizon,
         runs=runs,

@@ -1,4 +1,4 @@
-"""The game loop. Every learner meets every environment here, compiled or not."""
+"""The loop of rounds. Every learner meets every environment here, compiled or not."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
@@ -25,12 +25,15 @@ STEPS = (
     "respond",
     "censor",
     "score",
+    "observe",
     "react",
     "update",
 )
 
 
 class Loop(NamedTuple):
+    """The steps of a round, and the arrays that a run fills."""
+
     sample_graph: Pointer
     advance: Pointer
     show: Pointer
@@ -38,6 +41,7 @@ class Loop(NamedTuple):
     respond: Pointer
     censor: Pointer
     score: Pointer
+    observe: Pointer
     react: Pointer
     update: Pointer
     t: Ints
@@ -71,6 +75,7 @@ class Loop(NamedTuple):
             and self.ran(self.respond)
             and self.ran(self.censor)
             and self.ran(self.score)
+            and self.ran(self.observe)
             and self.ran(self.react)
         )
 
@@ -119,6 +124,8 @@ class RunReset(NamedTuple):
 
 
 class LoopDriver(ABC):
+    """Python's handle on a `Loop`: it starts it, stops it and reports its errors."""
+
     is_compiled: bool
 
     def __init__(

@@ -45,8 +45,8 @@ class Plan:
         """The most short runs to play in one call."""
         return max(1, min(_ROUNDS_AT_ONCE // self.horizon, 100))
 
-    def regret(self, ledgers: Floats, best: Floats) -> Floats:
-        return ledgers[..., EXPECTED if self.scoring.on_means else PAID] - best
+    def regret(self, run_totals: Floats, best: Floats) -> Floats:
+        return run_totals[..., EXPECTED if self.scoring.on_means else PAID] - best
 
     def facts(self) -> dict[str, Any]:
         """What results record of it."""

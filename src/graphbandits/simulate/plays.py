@@ -3,9 +3,6 @@
 import math
 import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
-from dataclasses import replace
-from threading import TIMEOUT_MAX
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,16 +10,16 @@ import numpy as np
 from graphbandits._jit.calls import DONE, Call
 from graphbandits.core.arrays import Floats, Ints, read_only, zeros
 from graphbandits.core.buffers import RoundBuffers
-from graphbandits.envs.base import Environment, Scoring, Steps
+from graphbandits.envs.base import Environment
 from graphbandits.envs.networks import Ratings
-from graphbandits.envs.steps import EnvironmentBuffers
-from graphbandits.graphs.arms import Labels
+from graphbandits.graphs.base import Labels
 from graphbandits.learners.base import Learner
 from graphbandits.problems.censored import CensoredProblem
 from graphbandits.report.labels import action_text
 from graphbandits.report.plays import Plays, span
 from graphbandits.simulate.plan import Plan, spread_over
-from graphbandits.simulate.simulation import Simulation
+from graphbandits.simulate.runner import JobRunner
+from graphbandits.simulate.simulation import RunParts, Simulation
 
 
 class PlayCounts(NamedTuple):
@@ -56,39 +53,27 @@ class PlayCounter(NamedTuple):
         self.entries.counts[place] += 1
 
 
-class CountedEnvironment(Environment):
-    """Another environment, for one run whose plays are counted."""
+class PlayObserver:
+    """Counts the plays of one run."""
 
     def __init__(self, env: Environment, ends: Ints) -> None:
-        super().__init__(env.graph, env.loss_range)
         self._env, arms = env, len(env.graph)
-        room = 1 + min(int(ends[-1]) * max(env.parts, 1), len(ends) * arms)
-        sizes = (1, 1, arms, room, room, room)
+        most = 1 + min(int(ends[-1]) * max(env.parts, 1), len(ends) * arms)
+        sizes = (1, 1, arms, most, most, most)
         period, used, latest, *entries = (zeros(size, np.int64) for size in sizes)
         self._tally = PlayCounter(ends, period, used, latest, PlayCounts(*entries))
 
-    def start(self, rng: np.random.Generator) -> Any:
-        self.losses = self._env.start(rng)
-        return self.losses
+    def attach(self, calls: dict[str, Call | None], parts: RunParts) -> None:
+        self._losses = parts.losses
+        calls["observe"] = Call(_count, self._tally, parts.buffers)
 
-    def steps(
-        self, losses: Any, world: EnvironmentBuffers, buffers: RoundBuffers, scoring: Scoring
-    ) -> Steps:
-        steps, count = (
-            self._env.steps(losses, world, buffers, scoring),
-            Call(_count, self._tally, buffers),
-        )
-        if steps.react is None:
-            return steps._replace(react=count)
-        if (censor := steps.censor) is None:
-            return steps._replace(censor=count)
-        return steps._replace(censor=Call(lambda: count() and censor(), compile=False))
-
-    @property
     def counts(self) -> PlayCounts:
-        return PlayCounts(
-            *(each[1 : 1 + self._tally.used[0]].copy() for each in self._tally.entries)
-        )
+        used = slice(1, 1 + self._tally.used[0])
+        counts = PlayCounts(*(each[used].copy() for each in self._tally.entries))
+        if not ranks_each_run(self._env):
+            return counts
+        ranks = np.argsort(np.argsort(self._losses.means, kind="stable"))
+        return counts._replace(arms=ranks[counts.arms])
 
 
 def _count(tally: PlayCounter, buffers: RoundBuffers) -> int:
@@ -108,6 +93,8 @@ _USUAL_QUANTILES = np.array([0.002, 0.998])
 
 
 class _HeatMapRows(NamedTuple):
+    """Which arms share each row of a heat map."""
+
     groups: list[Ints]
     names: list[Any]
     grouping: str = ""
@@ -218,7 +205,7 @@ class Origin(NamedTuple):
         counts: dict[str, list[PlayCounts]] = {name: [] for name in self.learners}
         reached = dict.fromkeys(self.learners, 0)
         for run in runs_within(runs, seconds / 3):
-            limit = seconds / len(counts) if run == 0 and seconds < TIMEOUT_MAX else None
+            limit = seconds / len(counts) if run == 0 else math.inf
             for name, learner in self.learners.items():
                 found, reached[name] = _play(self.plan, learner, run, ends, limit)
                 counts[name].append(found)
@@ -231,23 +218,12 @@ class Origin(NamedTuple):
 
 
 def _play(
-    plan: Plan, learner: Learner, run: int, ends: Ints, seconds: float | None
+    plan: Plan, learner: Learner, run: int, ends: Ints, seconds: float
 ) -> tuple[PlayCounts, int]:
-    """On another thread, so that this one can keep the time and hear Ctrl-C."""
-    env = CountedEnvironment(plan.env, ends)
-    game = Simulation(replace(plan, env=env), learner, run, with_best=False)
-    game.assign(range(run, run + 1))
-    with ThreadPoolExecutor(1) as thread:
-        try:
-            wait([playing := thread.submit(game.play)], seconds)
-        finally:
-            game.stop()
-    playing.result()
-    counts = env.counts
-    if ranks_each_run(plan.env):
-        ranks = np.argsort(np.argsort(env.losses.means, kind="stable"))
-        counts = counts._replace(arms=ranks[counts.arms])
-    return counts, game.rounds_played
+    observer = PlayObserver(plan.env, ends)
+    simulation = Simulation(plan, learner, run, with_best=False, observer=observer)
+    JobRunner(iter([simulation]), lambda job, play: play(job)).run(1, plan.horizon, False, seconds)
+    return observer.counts(), simulation.rounds_played
 
 
 def runs_within(runs: int, seconds: float) -> Iterator[int]:

@@ -1,8 +1,10 @@
-"""Games played on threads, while the calling thread shows progress and listens for Ctrl-C."""
+"""Simulations played on threads, while the calling thread shows progress and listens for Ctrl-C."""
 
 import contextlib
+import math
 import os
 import threading
+import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from typing import Generic, NoReturn, TypeVar
@@ -20,11 +22,11 @@ _POLL_SECONDS = 0.1
 
 
 class StoppedError(Exception):
-    """No further game may start."""
+    """No further simulation may start."""
 
 
 class RunningSimulations:
-    """Plays games for any number of threads, counts their rounds, and can stop them all."""
+    """Plays simulations for any number of threads, counts their rounds, and can stop them all."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
@@ -34,56 +36,65 @@ class RunningSimulations:
         self._rounds_finished = 0
         self.stopped = False
 
-    def play(self, game: LoopDriver) -> Floats:
+    def play(self, simulation: LoopDriver) -> Floats:
         with self._lock:
             if self.stopped:
                 raise StoppedError
-            self._playing.add(game)
-        with contextlib.nullcontext() if game.is_compiled else self._python_lock:
-            ledgers = game.play()
+            self._playing.add(simulation)
+        with contextlib.nullcontext() if simulation.is_compiled else self._python_lock:
+            run_totals = simulation.play()
         with self._lock:
-            self._playing.remove(game)
-            self._rounds_finished += game.rounds_played
-        return ledgers
+            self._playing.remove(simulation)
+            self._rounds_finished += simulation.rounds_played
+        return run_totals
 
     def rounds_played(self) -> int:
         with self._lock:
-            return self._rounds_finished + sum(game.rounds_played for game in self._playing)
+            return self._rounds_finished + sum(
+                simulation.rounds_played for simulation in self._playing
+            )
 
     def stop(self) -> None:
         with self._lock:
             self.stopped = True
-            for game in self._playing:
-                game.stop()
+            for simulation in self._playing:
+                simulation.stop()
 
 
 class JobRunner(Generic[Job]):
-    def __init__(self, jobs: Iterator[Job], perform: Callable[[Job, Play], None]) -> None:
-        self._jobs, self._perform = jobs, perform
-        self._lock, self._referee = threading.Lock(), RunningSimulations()
+    """Hands jobs to threads until they are done."""
 
-    def run(self, workers: int, rounds: int, progress: bool | None) -> None:
-        """Play every job. An error in any, or Ctrl-C, stops them all and is raised here."""
+    def __init__(self, jobs: Iterator[Job], perform: Callable[[Job, Play], object]) -> None:
+        self._jobs, self._perform = jobs, perform
+        self._lock, self._running = threading.Lock(), RunningSimulations()
+
+    def run(
+        self, workers: int, rounds: int, progress: bool | None, seconds: float = math.inf
+    ) -> None:
+        """Play every job, or for so many seconds. An error or Ctrl-C stops all, and is raised."""
+        deadline = time.monotonic() + seconds
         bar = progress_bar(rounds, progress)
         with bar, ThreadPoolExecutor(workers, "graphbandits") as threads:
             try:
                 running = {threads.submit(self._work) for _ in range(workers)}
                 while running:
                     ended, running = wait(running, _POLL_SECONDS, FIRST_EXCEPTION)
+                    if time.monotonic() > deadline:
+                        self._running.stop()
                     for worker in ended:
                         worker.result()
-                    bar.update(self._referee.rounds_played() - bar.n)
+                    bar.update(self._running.rounds_played() - bar.n)
             finally:
-                self._referee.stop()
+                self._running.stop()
 
     def _work(self) -> None:
         with contextlib.suppress(StoppedError):
             while (job := self._next_job()) is not None:
-                self._perform(job, self._referee.play)
+                self._perform(job, self._running.play)
 
     def _next_job(self) -> Job | None:
         with self._lock:
-            return None if self._referee.stopped else next(self._jobs, None)
+            return None if self._running.stopped else next(self._jobs, None)
 
 
 def progress_bar(rounds: int, progress: bool | None) -> "tqdm[NoReturn]":

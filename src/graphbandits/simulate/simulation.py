@@ -1,9 +1,7 @@
 """A learner and an environment, set up around the loop."""
 
 import functools
-import threading
-from collections.abc import Hashable
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +11,7 @@ from graphbandits._jit.memory import changeable_arrays
 from graphbandits._jit.options import is_ours
 from graphbandits.core import buffers as learner_steps
 from graphbandits.core.arrays import Floats, Ints, read_only, zeros
-from graphbandits.core.buffers import BAD_ARM, bad_arm_error, new_buffers
+from graphbandits.core.buffers import BAD_ARM, RoundBuffers, bad_arm_error, new_buffers
 from graphbandits.core.edges import NOT_SHOWN
 from graphbandits.core.rng import Keys, keys_for, new_rng
 from graphbandits.core.scale import scale_for
@@ -31,9 +29,34 @@ def _keys_of(seed: int, runs: range) -> Ints:
     return read_only(np.array([keys_for(seed, run) for run in runs], np.int64))
 
 
+class RunParts(NamedTuple):
+    """What an observer may look at."""
+
+    state: Any
+    losses: Any
+    buffers: RoundBuffers
+    env_buffers: EnvironmentBuffers
+
+
+class Observer(Protocol):
+    """The way to watch a run."""
+
+    def attach(self, calls: dict[str, Call | None], parts: RunParts) -> None:
+        """Set `calls["observe"]`, which runs once a round is scored. It may wrap other steps."""
+
+
 class Simulation(LoopDriver):
+    """One learner against one environment. `with_best` also works out the comparator's losses."""
+
     @laying_out_once()
-    def __init__(self, plan: Plan, learner: Learner, run: int, with_best: bool) -> None:
+    def __init__(
+        self,
+        plan: Plan,
+        learner: Learner,
+        run: int,
+        with_best: bool,
+        observer: Observer | None = None,
+    ) -> None:
         env, shown = plan.env, plan.env.graph.shown
         keys = zeros(len(Keys._fields), np.int64)
         key = dict(zip(Keys._fields, keys[:, np.newaxis]))
@@ -46,7 +69,7 @@ class Simulation(LoopDriver):
             graph_before=edges if shown == "before" else NOT_SHOWN,
             graph_after=NOT_SHOWN if shown == "never" else edges,
         )
-        self._world = world = EnvironmentBuffers(
+        self._env_buffers = env_buffers = EnvironmentBuffers(
             edges=edges,
             weight_code=WEIGHT_CODES[env.graph.weights],
             side_observations=learner.needs.side_observations,
@@ -59,27 +82,30 @@ class Simulation(LoopDriver):
             refused=zeros(2),
         )
         losses = env.start(np.random.default_rng(keys_for(plan.seed, run).setup))
-        steps = env.steps(losses, world, buffers, plan.scoring._replace(with_best=with_best))
+        steps = env.steps(losses, env_buffers, buffers, plan.scoring._replace(with_best=with_best))
         self.state = started(learner, plan.setting)
         self._calls: dict[str, Call | None] = {
             **steps._asdict(),
             "sample_graph": sample_graph,
             **self._learner_calls(),
         }
-        self._watch()
+        if observer:
+            observer.attach(self._calls, RunParts(self.state, losses, buffers, env_buffers))
         self.is_compiled = all(call.is_compiled for call in self._calls.values() if call)
         self._starts_afresh = not is_ours(type(learner))  # A user's start may be random.
         self._is_fresh = True
         self._assigned = 0
-        changing = self._changing_arrays() if self.is_compiled and plan.starts_alike else []
+        changing = (
+            self._changing_arrays()
+            if self.is_compiled and plan.starts_alike and not observer
+            else []
+        )
         self.can_restart = 0 < sum(array.nbytes for array in changing) <= _MOST_BYTES_RESTORED
-        """Whether it can play other runs too. Setting one up takes as long as 10,000 rounds."""
+        """Whether it can play other runs too."""
         self.capacity = plan.runs_at_once if self.can_restart else 1
         restarts = RunReset(keys, changing if self.can_restart else [], self.capacity)
-        super().__init__(self._calls, buffers, plan.checkpoints, world.ledger, restarts)
-
-    def _watch(self) -> None:
-        """A subclass may wrap `_calls` here, before the loop is given them."""
+        super().__init__(self._calls, buffers, plan.checkpoints, env_buffers.ledger, restarts)
+        self.assign(range(run, run + 1))
 
     def _learner_calls(self) -> dict[str, Call]:
         return {
@@ -101,15 +127,15 @@ class Simulation(LoopDriver):
     def play(self) -> Floats:
         if not self._starts_afresh:
             return super().play()
-        ledgers = np.zeros(0)
+        run_totals = np.zeros(0)
         for place in range(self._assigned):
             if not self._is_fresh:
                 self._start_learner_again()
             self._is_fresh = False
             self._select(range(place, place + 1))
-            if len(ledgers := super().play()) <= place:
+            if len(run_totals := super().play()) <= place:
                 break
-        return ledgers
+        return run_totals
 
     def _start_learner_again(self) -> None:
         self.state = started(self._learner, self._plan.setting)
@@ -123,7 +149,7 @@ class Simulation(LoopDriver):
         if status == BAD_ARM:
             return bad_arm_error(self._learner.label, self._buffers)
         if status == BAD_LOSS:
-            arm, loss = self._world.refused
+            arm, loss = self._env_buffers.refused
             allowed = (
                 f"its loss_range is {env.loss_range}" if env.loss_range else "it must be finite"
             )
@@ -134,26 +160,3 @@ class Simulation(LoopDriver):
         error = failed.error()
         error.add_note(f"This was in round {t} of a run of {self._learner.label}.")
         return error
-
-
-class SimulationCache:
-    """A pairing is any key that stands for one learner in one plan."""
-
-    def __init__(self, most_pairings: int) -> None:
-        self._most, self._lock = most_pairings, threading.Lock()
-        self._idle: dict[tuple[Hashable, bool], list[Simulation]] = {}
-
-    def game_for(
-        self, pairing: Hashable, plan: Plan, learner: Learner, run: int, with_best: bool
-    ) -> Simulation:
-        with self._lock:
-            if idle := self._idle.get((pairing, with_best)):
-                return idle.pop()
-        return Simulation(plan, learner, run, with_best)
-
-    def keep(self, pairing: Hashable, game: Simulation) -> None:
-        if game.can_restart:
-            with self._lock:
-                self._idle.setdefault((pairing, game.with_best), []).append(game)
-                if len(self._idle) > 2 * self._most:
-                    del self._idle[next(iter(self._idle))]

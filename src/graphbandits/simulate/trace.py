@@ -18,7 +18,7 @@ from graphbandits.learners.exponential.estimator import Weighing
 from graphbandits.problems.networks import Influence
 from graphbandits.problems.sets import SetProblem
 from graphbandits.simulate.plan import Plan, make_plan
-from graphbandits.simulate.simulation import Simulation
+from graphbandits.simulate.simulation import RunParts, Simulation
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -30,8 +30,11 @@ _OF_ARMS = ("played", "probability", "observed", "observation_probability", "see
 _TAKEN = {*_OF_ARMS, "round", "arm", "loss", "regret", "revealed", "low", "high", "reached"}
 
 
-class TracedSimulation(Simulation):
-    def __init__(self, plan: Plan, learner: Learner, run: int) -> None:
+class TraceObserver:
+    """Writes down each round of one run."""
+
+    def __init__(self, plan: Plan, learner: Learner) -> None:
+        self._plan, self._learner = plan, learner
         self.labels = plan.env.graph.labels.all
         self._shape = shape = (plan.horizon, len(self.labels))
         self.actions: list[Any] = []
@@ -42,23 +45,28 @@ class TracedSimulation(Simulation):
             name: np.full(shape, False if name in ("played", "observed") else math.nan)
             for name in _OF_ARMS[:-1]
         }
-        super().__init__(plan, learner, run, with_best=True)
 
-    def _watch(self) -> None:
-        arms, calls = len(self.labels), self._calls
+    def attach(self, calls: dict[str, Call | None], parts: RunParts) -> None:
+        arms = len(self.labels)
+        self.state, self._buffers = parts.state, parts.buffers
         # As in an agent: a mask that is off, and room in which to state every arm's probability.
         self._chances, self._observed_with = zeros(arms), zeros(arms)
         buffers = self._buffers._replace(mask=new_mask(arms), chances=self._chances)
         self._choose = Call(learner_steps.choose, self.state, buffers)
-        self._react, self._update = calls["react"], calls["update"]
+        self._update = calls["update"]
         self._observe = None
         if not (calls["censor"] or self._plan.env.parts) and buffers.arms.size:
             every_arm = np.arange(arms, dtype=np.int32)
             self._observe = Call(
-                _observe, self._world, Weighing(), self._chances, every_arm, self._observed_with
+                _observe,
+                parts.env_buffers,
+                Weighing(),
+                self._chances,
+                every_arm,
+                self._observed_with,
             )
         calls["choose"] = Call(self._on_choose, compile=False)
-        calls["react"] = Call(self._on_react, compile=False)
+        calls["observe"] = Call(self._on_feedback, compile=False)
         calls["update"] = Call(self._on_update, compile=False)
 
     def _on_choose(self) -> int:
@@ -100,7 +108,7 @@ class TracedSimulation(Simulation):
                 )
             self._column(name, by_arm=bool(shape))[t - 1] = value
 
-    def _on_react(self) -> int:
+    def _on_feedback(self) -> int:
         buffers, labels = self._buffers, self._plan.env.graph.labels
         row, slot = buffers.t[0] - 1, buffers.slot[0]
         arms = buffers.arms[slot, : buffers.observed[slot]]
@@ -113,7 +121,7 @@ class TracedSimulation(Simulation):
         for name, bound in zip(("low", "high"), buffers.bounds[slot].tolist()):
             if not math.isnan(bound):
                 self._column(name, by_arm=False)[row] = bound
-        return self._react() if self._react else DONE
+        return DONE
 
     def _on_update(self) -> int:
         assert self._update
@@ -135,15 +143,15 @@ class TracedSimulation(Simulation):
 
 
 def _observe(
-    world: EnvironmentBuffers, weighing: Weighing, chances: Floats, arms: Indices, out: Floats
+    env_buffers: EnvironmentBuffers, weighing: Weighing, chances: Floats, arms: Indices, out: Floats
 ) -> int:
     """The true probability that the learner is handed each arm's loss, on this round's graph."""
-    edges, by_chance = world.edges, world.weight_code == _BY_CHANCE
-    if world.side_observations and not by_chance:
+    edges, by_chance = env_buffers.edges, env_buffers.weight_code == _BY_CHANCE
+    if env_buffers.side_observations and not by_chance:
         edges.mass_revealing(chances, 1.0, arms, out)
         return DONE
     for arm in arms:
-        if world.side_observations:
+        if env_buffers.side_observations:
             out[arm] = weighing.mass_revealing(edges, chances, arm)
             continue
         out[arm] = chances[arm] * edges.loops[arm]
@@ -159,9 +167,9 @@ MOST_ROWS = 20_000_000
 class Trace:
     """A learner's workings in one run. What it does not state is NaN, and is never guessed."""
 
-    def __init__(self, name: str, seed: int, rounds: "DataFrame", game: TracedSimulation) -> None:
+    def __init__(self, name: str, seed: int, rounds: "DataFrame", observer: TraceObserver) -> None:
         self.learner, self.seed, self._rounds = name, seed, rounds
-        self._labels, self._by_arm = game.labels, game.by_arm
+        self._labels, self._by_arm = observer.labels, observer.by_arm
 
     def rounds(self) -> "DataFrame":
         """A row for each round.
@@ -245,19 +253,18 @@ def trace(
         )
     plan = replace(plan, checkpoints=np.arange(1, rounds + 1), delay=min(plan.delay, rounds))
     plan.admit(learner, check)
-    game = TracedSimulation(plan, learner, run)
-    game.assign(range(run, run + 1))
-    (ledger,) = game.play()
+    observer = TraceObserver(plan, learner)
+    (ledger,) = Simulation(plan, learner, run, with_best=True, observer=observer).play()
     columns = {
         "round": plan.checkpoints,
-        "arm": _index(game.actions),
-        "probability": game.probabilities,
+        "arm": _index(observer.actions),
+        "probability": observer.probabilities,
         "loss": np.diff(ledger[:, PAID], prepend=0),
         "regret": plan.regret(ledger, ledger[:, BEST]),
-        "revealed": _index(game.revealed),
-        **game.by_round,
+        "revealed": _index(observer.revealed),
+        **observer.by_round,
     }
-    return Trace(learner.label, plan.seed, DataFrame(columns), game)
+    return Trace(learner.label, plan.seed, DataFrame(columns), observer)
 
 
 def _index(labels: Any) -> "Index[Any]":

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from graphbandits.core.validation import MOST_ROUNDS, whole_number
-from graphbandits.graphs.arms import Arm
+from graphbandits.graphs.base import Arm
 from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.measures.clock import Clock, clock_for
 from graphbandits.graphs.measures.measure import Measure
@@ -29,6 +29,8 @@ _MEANINGS = {
 
 @dataclass(frozen=True, repr=False)
 class NetworkAssessment:
+    """What a network's measures say about learning on it."""
+
     network: Graph
     kind: str
     horizon: int

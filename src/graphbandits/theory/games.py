@@ -16,6 +16,8 @@ _RATES = {"trivial": "0", "easy": "√T", "hard": "T^(2/3)", "hopeless": "T"}
 
 
 class GameClass(NamedTuple):
+    """A game's class, and the actions that decide it."""
+
     kind: Literal["trivial", "easy", "hard", "hopeless"]
     useful: tuple[int, ...]
     """The actions that are best for a full-dimensional set of outcome distributions."""

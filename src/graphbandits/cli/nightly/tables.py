@@ -8,7 +8,7 @@ import pandas as pd
 
 from graphbandits.cli.nightly.job import BatchJob
 from graphbandits.core.validation import listed
-from graphbandits.graphs.arms import Arm
+from graphbandits.graphs.base import Arm
 from graphbandits.live.agent import Agent
 from graphbandits.live.evaluation.rounds import rounds_to_prove
 from graphbandits.live.records import parts_of

@@ -17,6 +17,8 @@ _PRESENT = ("true", "True", "TRUE")
 
 
 class _TableLayout(NamedTuple):
+    """Where a table's labels and its numbers are."""
+
     header: list[str] | None
     """With its corner cell, if it has one."""
     body: TokenizedLines

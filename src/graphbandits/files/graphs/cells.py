@@ -1,6 +1,5 @@
 """Lines split into cells. Each distinct text is kept once, so ten million lines take seconds."""
 
-import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -14,8 +13,8 @@ import pyarrow.compute as pc
 from graphbandits.core.arrays import Bools, Floats, Indices
 from graphbandits.core.validation import LARGEST_NUMBER
 from graphbandits.files.numbers import NumberCell, parse_numbers
+from graphbandits.files.tokenizer import SPACES, split_lines
 
-SPACES = " "
 _BLOCK = 2**23
 _LINES_SAMPLED = 100
 _DECIMAL_COMMA = re.compile(r"[^\s,]+\s+[^\s,]+(\s+\d+(,\d+)?)+|\d+(,\d+)?(\s+\d+(,\d+)?)+")
@@ -114,7 +113,9 @@ def split_cells(text: str, separator: str, comment: str) -> TokenizedLines:
         bare = pc.utf8_trim_whitespace(lines)
         kept = pc.invert(pc.match_substring_regex(bare, f"^(?:{comment}|$)"))
         numbers.append(first + np.flatnonzero(kept).astype(np.int32))
-        rows = _split((bare if separator == SPACES else lines).filter(kept), separator, numbers[-1])
+        rows = split_lines(
+            (bare if separator == SPACES else lines).filter(kept), separator, numbers[-1]
+        )
         counts.append(np.asarray(pc.list_value_length(rows)))
         chunks.append(pc.utf8_trim_whitespace(rows.flatten()))
     encoded = pa.chunked_array(chunks).dictionary_encode()
@@ -142,23 +143,3 @@ def _blocks(text: str) -> Iterator[tuple[Any, int]]:
         lines = pc.split_pattern(pa.array([text[start:stop]]), "\n").flatten()
         yield lines, first
         start, first = stop + 1, first + len(lines)
-
-
-def _split(lines: Any, separator: str, numbers: Indices) -> Any:
-    if not pc.any(pc.match_substring(lines, '"')).as_py():
-        if separator == SPACES:
-            return pc.utf8_split_whitespace(lines)
-        return pc.split_pattern(lines, separator)
-    if separator == SPACES:
-        lines = pc.replace_substring(lines, "\t", SPACES)
-    reader = csv.reader(lines.to_pylist(), delimiter=separator, skipinitialspace=True, strict=True)
-    rows: list[list[str]] = []
-    try:
-        for row in reader:
-            if reader.line_num > len(rows) + 1:
-                raise csv.Error("it is not closed on that line")
-            rows.append(row)
-    except csv.Error as error:
-        line = numbers[len(rows)]
-        raise ValueError(f"line {line} has a quotation mark out of place ({error})") from None
-    return pa.array(rows, pa.list_(pa.string()))

@@ -30,6 +30,8 @@ Columns = Sequence[str | int]
 
 
 class Heading(NamedTuple):
+    """The titles and the header above the first edge."""
+
     rows: int
     """How many rows come before the first edge."""
     names: list[str]

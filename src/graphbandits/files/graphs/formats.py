@@ -12,10 +12,11 @@ import pyarrow.compute as pc
 from graphbandits.core.arrays import Indices
 from graphbandits.core.validation import listed, one_of, true_or_false
 from graphbandits.files.graphs import adjacency, edge_list, graphml
-from graphbandits.files.graphs.cells import SPACES, TokenizedLines, separator_of, split_cells
+from graphbandits.files.graphs.cells import TokenizedLines, separator_of, split_cells
 from graphbandits.files.graphs.edge_list import Columns
 from graphbandits.files.graphs.listing import Listing, require_sane_size
 from graphbandits.files.text import line_at, text_of
+from graphbandits.files.tokenizer import SPACES
 
 _PROBLEM = re.compile(r"^[ \t]*p[ \t]+[a-z]+[ \t]+(\d{1,99})[ \t]+(\d{1,99})[ \t]*$", re.M | re.I)
 

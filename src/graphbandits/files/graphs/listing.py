@@ -14,6 +14,8 @@ MOST_ARMS_DECLARED = 10_000_000
 
 
 class Listing(NamedTuple):
+    """The arms and edges that a file lists, and what it says about them."""
+
     arms: Sequence[Any]
     played: Indices
     revealed: Indices

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from graphbandits.core.arrays import Floats, Ints
 from graphbandits.core.text import option
+from graphbandits.files.strings import Strings, distinct, joined
 from graphbandits.files.tables.column import Column
-from graphbandits.files.tables.strings import Strings, distinct, joined
 
 Dates = NDArray[np.datetime64]
 

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, pairwise
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,16 +14,21 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from graphbandits.core.arrays import Ints
+from graphbandits.files.strings import Strings, is_empty
 from graphbandits.files.tables.column import Column, RawTable
 from graphbandits.files.tables.header import ROWS_SEARCHED, HeaderRow, find_header, require_shape
-from graphbandits.files.tables.strings import Strings, found_in, is_empty, joined
 from graphbandits.files.text import line_at
+from graphbandits.files.tokenizer import (
+    breaks_above,
+    row_reader,
+    split_rows,
+    with_odd_rows,
+    with_sound_quotes,
+)
 
 _SEPARATORS = (",", ";", "\t", "|")
 _NO_SEPARATOR = "\x1f"
 _HEAD = 2_000_000
-_BREAK = r"\r\n|\r|\n"
-_QUOTED = r'"(?:[^"]|"")*"'
 
 
 def read_delimited(text: str, wanted: Sequence[str]) -> RawTable:
@@ -49,13 +53,8 @@ def read_delimited(text: str, wanted: Sequence[str]) -> RawTable:
     )
 
 
-def _reader(text: str, separator: str, strict: bool = False) -> Any:
-    lines = io.StringIO(text, newline="")
-    return csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ", strict=strict)
-
-
 def _first_rows(head: str, separator: str) -> Iterator[HeaderRow]:
-    reader = _reader(head, separator)
+    reader = row_reader(head, separator)
     with suppress(csv.Error):  # Under the wrong separator a quotation may never end.
         for cells in islice(filter(None, reader), ROWS_SEARCHED):
             yield HeaderRow(reader.line_num, cells, separator)
@@ -65,85 +64,19 @@ def split_columns(body: str, header: HeaderRow, usual: int) -> list[Column]:
     """The text under the header, where most rows have `usual` cells."""
     content = body.rstrip("\x1a\x00").encode()
     if b'"' in content:
-        content = _with_sound_quotes(content, header)
+        content = with_sound_quotes(content, header.separator, header.line)
     most_rows = max(content.count(b"\n"), content.count(b"\r") if b"\r" in content else 0)
     require_shape(most_rows, max(usual, len(header.cells)))
-    cells, odd = _split(content, header.separator, usual)
+    cells, odd = split_rows(content, header.separator, usual)
     width = len(header.cells)
     cells += [pa.repeat("", len(cells[0]))] * (width - usual)
     if odd:
-        cells = _with_odd_rows(cells, odd)
+        cells = with_odd_rows(cells, odd)
     lines = header.line + 1 + np.arange(len(cells[0]))
     if b'"' in content and most_rows >= len(lines):
-        lines += _breaks_above(cells)
+        lines += breaks_above(cells)
     _require_no_spill(cells, odd, lines, header, usual)
     return [Column(name, each, lines) for name, each in zip(header.names, cells)]
-
-
-def _with_sound_quotes(content: bytes, header: HeaderRow) -> bytes:
-    """Arrow lets a stray quotation mark swallow rows, and takes none after a space."""
-    gap = rf"\x{ord(header.separator):02x}"
-    cell = rf'(?:{_QUOTED} *| *(?:[^" {gap}\r\n][^{gap}\r\n]*)?)'
-    sound = rf"^{cell}(?:[{gap}\r\n]{cell})*$"
-    if found_in(content, sound):
-        return content
-    text = re.sub(rf"(?<![^{gap}\r\n]) *({_QUOTED}) *", r"\1", content.decode())
-    if found_in(text.encode(), sound):
-        return text.encode()
-    reader, line = _reader(text, header.separator, strict=True), 0
-    with suppress(csv.Error):
-        for _ in reader:
-            line = reader.line_num
-    raise ValueError(f"a quotation mark is out of place on line {header.line + line + 1}")
-
-
-def _split(
-    content: bytes, separator: str, width: int
-) -> tuple[list[Strings], dict[int, list[str]]]:
-    """The columns of the rows that have this width, and the other rows by their places."""
-    odd: dict[int, str] = {}
-
-    def set_aside(row: Any) -> str:
-        odd[row.number - 1] = row.text
-        return "skip"
-
-    names = list(map(str, range(width)))
-    table = pyarrow.csv.read_csv(
-        pa.BufferReader(content or b"\n"),
-        # Arrow numbers the rows only on one thread, and one block needs no joining.
-        pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=len(content) + 2),
-        pyarrow.csv.ParseOptions(
-            delimiter=separator,
-            newlines_in_values=True,
-            ignore_empty_lines=False,
-            invalid_row_handler=set_aside,
-        ),
-        pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.string()), check_utf8=False
-        ),
-    )
-    rows = csv.reader(odd.values(), delimiter=separator)
-    return [column.combine_chunks() for column in table.columns], dict(zip(odd, rows))
-
-
-def _with_odd_rows(cells: list[Strings], odd: dict[int, list[str]]) -> list[Strings]:
-    is_odd = np.zeros(len(cells[0]) + len(odd), np.bool_)
-    is_odd[list(odd)] = True
-    order = np.where(is_odd, len(cells[0]) + np.cumsum(is_odd), np.cumsum(~is_odd)) - 1
-    return [
-        pa.concat_arrays(
-            [column, pa.array([row[at] if at < len(row) else "" for row in odd.values()])]
-        ).take(order)
-        for at, column in enumerate(cells)
-    ]
-
-
-def _breaks_above(cells: list[Strings]) -> Ints:
-    breaks = np.zeros(len(cells[0]), np.int64)
-    for column in cells:
-        if b"\n" in (content := joined(column)) or b"\r" in content:
-            breaks += pc.count_substring_regex(column, _BREAK).to_numpy()
-    return np.cumsum(breaks) - breaks
 
 
 def _require_no_spill(

@@ -14,6 +14,8 @@ MOST_CELLS = 200_000_000
 
 
 class HeaderRow(NamedTuple):
+    """One of a file's first rows, which may be the header."""
+
     line: int
     cells: list[str]
     separator: str = ""

@@ -8,9 +8,9 @@ import pyarrow.compute as pc
 
 from graphbandits.core.arrays import Bools, Ints
 from graphbandits.core.validation import listed
+from graphbandits.files.strings import distinct, joined, matching
 from graphbandits.files.tables.column import Column
 from graphbandits.files.tables.dates import MONTHS
-from graphbandits.files.tables.strings import distinct, joined, matching
 from graphbandits.files.tables.tidying import SUMMARY
 
 _HARMLESS = re.compile(r"0|[1-9][0-9]{0,10}|[^\W\d_].*", re.S)

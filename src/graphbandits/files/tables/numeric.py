@@ -7,9 +7,8 @@ import numpy as np
 from graphbandits.core.arrays import Floats, Ints
 from graphbandits.core.text import option
 from graphbandits.files.numbers import MARKS
-from graphbandits.files.tables.amounts import CURRENCY, Amounts, read_amounts
-from graphbandits.files.tables.column import Column, RawTable
-from graphbandits.files.tables.strings import joined
+from graphbandits.files.strings import joined
+from graphbandits.files.tables.column import CURRENCY, Amounts, Column, RawTable, read_amounts
 
 _SAMPLE = 1000
 _USUAL_MARKS = {",": ".", ";": ","}

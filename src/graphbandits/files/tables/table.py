@@ -12,12 +12,12 @@ import numpy as np
 from graphbandits.core.arrays import Bools, Floats, Ints
 from graphbandits.core.validation import listed
 from graphbandits.files.numbers import MARKS, is_number, read_number
+from graphbandits.files.strings import is_empty
 from graphbandits.files.tables.column import Column, RawTable
 from graphbandits.files.tables.dates import Dates, parse_date, read_dates
 from graphbandits.files.tables.header import place_of
 from graphbandits.files.tables.labels import flag_of, read_flags, read_labels
 from graphbandits.files.tables.numeric import are_numbers, numbers_or_nan, require_numbers
-from graphbandits.files.tables.strings import is_empty
 from graphbandits.files.text import errors_naming, folded
 
 _ORDERS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
@@ -27,6 +27,8 @@ _TRUTHS = {"0", "1", "true", "false", "yes", "no", "y", "n"}
 
 
 class Condition(NamedTuple):
+    """A filter on rows, such as `price>0`."""
+
     column: str
     relation: str
     value: str

@@ -9,9 +9,7 @@ import pyarrow.compute as pc
 from graphbandits.core.arrays import Bools, Floats, Ints
 from graphbandits.core.validation import listed
 from graphbandits.files.numbers import MARKS
-from graphbandits.files.tables.amounts import read_amounts
-from graphbandits.files.tables.column import Column, RawTable
-from graphbandits.files.tables.strings import (
+from graphbandits.files.strings import (
     LETTERS,
     distinct,
     found_in,
@@ -20,6 +18,7 @@ from graphbandits.files.tables.strings import (
     marked,
     matching,
 )
+from graphbandits.files.tables.column import Column, RawTable, read_amounts
 
 _SUMS = (
     r"(?:grand |sub[- ]?|zwischen)?(?:totals?|totale|totaal|sum|summe|somme|gesamt\w*|insgesamt)"

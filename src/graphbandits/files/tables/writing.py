@@ -11,8 +11,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet
 from numpy.typing import NDArray
 
+from graphbandits.files.strings import Strings, distinct, joined
 from graphbandits.files.tables.labels import guarded
-from graphbandits.files.tables.strings import Strings, distinct, joined
 from graphbandits.files.text import errors_naming, replacing
 
 

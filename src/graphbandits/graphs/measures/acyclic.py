@@ -54,6 +54,8 @@ def short_cycles(matrix: Matrix, allowed: Bools, disjoint: bool, clock: Clock) -
 
 
 class _Searching(NamedTuple):
+    """The arrays of a search for short cycles."""
+
     links: Links
     allowed: Bools
     disjoint: bool
@@ -103,6 +105,8 @@ _SWEEPS = 20  # Before the keys are spread out again, well ahead of their runnin
 
 
 class Orderer:
+    """Looks for a large acyclic set by simulated annealing on an order of the arms."""
+
     def __init__(self, matrix: Matrix, transposed: Matrix, independent: Bools) -> None:
         keys = np.where(independent, np.random.default_rng(0).random(len(independent)), np.nan)
         self._state = _Ordering(
@@ -122,6 +126,8 @@ class Orderer:
 
 
 class _Ordering(NamedTuple):
+    """The arrays of an `Orderer`."""
+
     targets: Links
     sources: Links
     keys: Floats
@@ -196,6 +202,8 @@ def largest_acyclic(matrix: Matrix, independent: Ints, cliques: Ints, clock: Clo
 
 
 class _AcyclicSearch:
+    """Narrows the bounds on the largest acyclic set until they meet or time ends."""
+
     def __init__(
         self, matrix: Matrix, independent: Bools, cliques: Ints, upper: int, clock: Clock
     ) -> None:

@@ -51,6 +51,8 @@ def maximal_cliques(matrix: Matrix, clock: Clock) -> Matrix | None:
 
 
 class _Growing(NamedTuple):
+    """The arrays in which maximal cliques are grown."""
+
     links: Links
     held: Bools
     """For each link, whether some clique has both of its ends."""
@@ -102,6 +104,8 @@ def _grow(state: _Growing) -> int:
 
 
 class Grouper:
+    """Covers the arms with cliques greedily, and improves the cover by further passes."""
+
     def __init__(self, matrix: Matrix) -> None:
         arms = matrix.shape[0]
         self._founders = np.arange(arms, dtype=np.int32)
@@ -135,6 +139,8 @@ class Grouper:
 
 
 class _Grouping(NamedTuple):
+    """The arrays of a `Grouper`."""
+
     links: Links
     order: Ints
     founders: Indices

@@ -144,6 +144,8 @@ def _first_of_each(rows: Matrix) -> Bools:
 
 
 class _Covering(NamedTuple):
+    """The arrays of a greedy set cover."""
+
     reveals: Links
     order: Ints
     gains: Indices

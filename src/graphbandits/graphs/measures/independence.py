@@ -38,6 +38,8 @@ from graphbandits.graphs.measures.searches import Swapper, branching_search
 
 
 class Peeled(NamedTuple):
+    """The arms that simple rules settle, and the core that needs a search."""
+
     leaders: Indices
     """For each arm, the arm left whose clique it joins. An arm that is left leads itself."""
     alone: Bools
@@ -62,6 +64,8 @@ def peel(matrix: Matrix, clock: Clock) -> Peeled:
 
 
 class _Peeling(NamedTuple):
+    """The arrays in which those rules are applied."""
+
     links: Links
     degrees: Indices
     leaders: Indices

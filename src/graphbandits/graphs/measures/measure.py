@@ -57,6 +57,8 @@ class Measure:
 
 @dataclass(frozen=True)
 class MeasureAtThreshold(Measure):
+    """A measure of a weighted graph, and the threshold that attains it."""
+
     threshold: float = 1.0
     """The least weight of the edges that are kept to attain the upper bound."""
 

@@ -21,6 +21,8 @@ _TOLERANCE = 1e-4
 
 
 class IntegerSolution(NamedTuple):
+    """A proved lower bound, and the best solution found."""
+
     least: int
     """No solution has fewer columns."""
     chosen: Bools | None

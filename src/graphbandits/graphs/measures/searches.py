@@ -60,6 +60,8 @@ class Swapper:
 
 
 class _Swapping(NamedTuple):
+    """The state of the local search, which swaps arms in and out of a set."""
+
     links: Links
     offers: Ints
     inside: Bools
@@ -173,6 +175,8 @@ def branching_search(matrix: Matrix, ends: Ints, lower: Ints, upper: Ints, chose
 
 
 class _Tree(NamedTuple):
+    """The state of branch and bound."""
+
     links: Links
     ends: Ints
     lower: Ints

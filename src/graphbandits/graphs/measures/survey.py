@@ -9,8 +9,7 @@ from numpy.typing import NDArray
 
 from graphbandits.core.arrays import Bools
 from graphbandits.core.edges import Edges
-from graphbandits.graphs.arms import Labels
-from graphbandits.graphs.base import Weights
+from graphbandits.graphs.base import Labels, Weights
 from graphbandits.graphs.measures import links
 from graphbandits.graphs.measures.clock import Clock
 from graphbandits.graphs.measures.domination import Domination

@@ -7,7 +7,7 @@ import numpy as np
 
 from graphbandits._jit.compile import not_inlined
 from graphbandits.core.arrays import Floats, Indices, Ints, read_only, zeros
-from graphbandits.graphs.routes.selection import Junctions
+from graphbandits.graphs.routes.roads import Junctions
 
 ACYCLIC, CYCLIC, SUBSET, UNKNOWN = range(4)
 """The kinds of `Oracle`. The last can only check that a set is one of distinct arms."""

@@ -22,6 +22,8 @@ class CleaningParams(NamedTuple):
 
 
 class Cleaner(NamedTuple):
+    """Removes the bias and the shared noise from a round's observations."""
+
     kind: int
     losses: Floats
     precision_shares: Floats

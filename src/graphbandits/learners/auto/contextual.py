@@ -87,6 +87,8 @@ _ORIGIN, _SEEN, _MEAN, _SQUARES, _AGE, _NEXT_REFIT, ALARMS = range(7)  # Places 
 
 
 class ContextualAutoState(NamedTuple):
+    """A run of `ContextualAuto`."""
+
     plain: GraphAutoState
     guide: GraphAutoState
     """The same, but with the regressions' view of this round. It finds the cheapest look."""
@@ -128,15 +130,15 @@ class ContextualAutoState(NamedTuple):
         pool, view, seen = self.pool, self.guide.posterior, self.totals[_SEEN]
         shared, arms = self.plain.posterior.shared, len(view.scores)
         pool.ridges.predict(self.inputs.row, size)
-        pool.ridges.doubt(self.inputs.row, size)
+        pool.ridges.find_variances(self.inputs.row, size)
         neglect = self.params.neglect * self.totals[_AGE] / min(shared.cycle[0], arms)
         shake = self.params.jitter * math.sqrt((seen + 1.0) / (seen + 3.0 * arms))
         for arm in range(arms):
-            doubt = math.sqrt(pool.noise[0] * max(pool.ridges.variances[arm], 0.0))
+            std = math.sqrt(pool.noise[0] * max(pool.ridges.variances[arm], 0.0))
             growth = math.log(1.0 + neglect / (pool.counts[arm] + 1.0))
-            noise_draw = doubt * turn.rng.normal()
+            noise_draw = std * turn.rng.normal()
             view.means[arm] += 1e-5 * noise_draw  # So rounding errors break no ties.
-            view.widths[arm] = doubt * math.sqrt(
+            view.widths[arm] = std * math.sqrt(
                 self.params.least_boldness + self.params.boldness * growth
             )
             view.scores[arm] = view.means[arm] - view.widths[arm] + shake * noise_draw
@@ -231,7 +233,7 @@ def new_contextual_state(setting: Setting, params: ContextualAutoParams) -> Cont
     )
     pool = new_pooled_regressions(arms, inputs, setting.features, params.pooling)
     view = plain.posterior._replace(
-        means=pool.ridges.centres,
+        means=pool.ridges.predictions,
         widths=zeros(arms),
         scores=zeros(arms),
         shared=cells(SharedEstimates),

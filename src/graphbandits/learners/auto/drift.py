@@ -31,6 +31,8 @@ class DriftParams(NamedTuple):
 
 
 class KalmanBank(NamedTuple):
+    """Kalman filters of each arm's mean, one for each speed of drift."""
+
     counts: Floats
     means: Floats
     seen_at: Floats
@@ -126,6 +128,8 @@ def new_kalman_bank(arms: int, params: DriftParams) -> KalmanBank:
 
 
 class Cusum(NamedTuple):
+    """A CUSUM test for a jump in each arm's mean."""
+
     rises: Floats
     falls: Floats
     odds: Floats
@@ -157,6 +161,8 @@ _PRODUCTS, _PRODUCT_SQUARES, _SQUARES, _SLOPE = range(4)  # Places in `Fatigue.t
 
 
 class Fatigue(NamedTuple):
+    """Estimates how much playing an arm raises its next losses."""
+
     played_at: Floats
     usual: Floats
     charged: Floats

@@ -40,6 +40,8 @@ class GraphAutoParams(NamedTuple):
 
 
 class GraphAutoState(NamedTuple):
+    """A run of `GraphAuto`."""
+
     posterior: ArmPosterior
     cleaner: Cleaner
     monitor: RegretMonitor
@@ -213,7 +215,8 @@ def _sentences(state: GraphAutoState, graph: FeedbackGraph) -> Iterator[str]:
     if not shared.varied[0]:
         yield "It has seen no two losses differ yet, so it is trying arms at random."
         return
-    yield f"It has had {shared.now[0]:,.0f} outcomes, worth {shared.seen[0]:,.0f} clear observations."
+    outcomes, seen = shared.now[0], shared.seen[0]
+    yield f"It has had {outcomes:,.0f} outcomes, worth {seen:,.0f} clear observations."
     if state.monitor.has_given_up():
         yield (
             "Its regret against a fixed arm grew too fast, as against an adversary, so it plays "

@@ -11,7 +11,7 @@ from graphbandits.core.protocol import Feedback, State, Turn
 from graphbandits.core.rng import Rng
 from graphbandits.learners.auto import AutoLearner
 from graphbandits.learners.base import Setting
-from graphbandits.learners.influence.ranking import (
+from graphbandits.learners.influence.graph_moss import (
     Order,
     Ranking,
     Reach,
@@ -79,6 +79,8 @@ It plans for the horizon, or for twice the rounds so far."""
 
 
 class InfluenceAutoState(NamedTuple):
+    """A run of `InfluenceAuto`."""
+
     everyone: Indices
     order: Order
     """The nodes tried come first."""
@@ -177,8 +179,8 @@ class InfluenceAutoState(NamedTuple):
             # Independent reactions have a variance of at most their mean, which is the first guess.
             variance = (reach.means[node] + 1.0 + reach.squares[node]) / plays
             share = self.counts[_ROUNDS] / math.sqrt(self.tried())
-            doubt = max(math.log(share / plays), 0.5) / plays
-            self.indices.set(node, reach.means[node] + math.sqrt(2.0 * variance * doubt))
+            log_term = max(math.log(share / plays), 0.5) / plays
+            self.indices.set(node, reach.means[node] + math.sqrt(2.0 * variance * log_term))
 
 
 def new_influence_state(setting: Setting, params: InfluenceAutoParams) -> InfluenceAutoState:

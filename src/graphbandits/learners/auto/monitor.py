@@ -22,7 +22,7 @@ ROUNDS, UNTIL, _PAID, _PAID_VARIANCE, LOWEST = range(5)  # Places in `RegretMoni
 class MonitorParams(NamedTuple):
     """The constants of the regret monitor and its fallback."""
 
-    # It gives up at an estimated regret of a standard errors plus b √(α t ln K) standard deviations.
+    # It gives up at a regret of a standard errors plus b √(α t ln K) standard deviations.
     errors: float = 2.5
     allowance: float = 1.0
     lags: float = 4.0  # Late feedback excuses this many times its lag in standard deviations.
@@ -31,6 +31,8 @@ class MonitorParams(NamedTuple):
 
 
 class RegretMonitor(NamedTuple):
+    """Estimates the regret against each fixed arm, and says when it is too large."""
+
     regrets: Floats
     """Estimated, against each arm, up to when it was last seen."""
     variances: Floats
@@ -98,6 +100,8 @@ _ROUNDS, _LOWEST, _OFFSET = range(3)  # Places in `Fallback.totals`.
 
 
 class Fallback(NamedTuple):
+    """Exponential weights, played while the monitor distrusts the posterior."""
+
     weights: ExpWeights
     chances: Floats
     observed_with: Floats

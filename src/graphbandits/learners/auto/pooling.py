@@ -38,6 +38,8 @@ class PoolingParams(NamedTuple):
 
 
 class PooledRegressions(NamedTuple):
+    """A ridge regression for each arm, shrunk towards a common one."""
+
     ridges: Ridges
     grams: Floats
     moments: Floats

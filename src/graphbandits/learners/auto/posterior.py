@@ -60,6 +60,8 @@ class PosteriorParams(NamedTuple):
 
 
 class PendingLooks(NamedTuple):
+    """The observations of each arm that have been asked for and have not come."""
+
     looks: Floats
     looked_at: Floats
     clock: Floats
@@ -97,6 +99,8 @@ _LOWEST, _HIGHEST, _OTHERS, _SHARE_LEFT = range(4)  # Places in `LossExtremes.to
 
 
 class LossExtremes(NamedTuple):
+    """The lowest and highest loss seen, and whether there have been no others."""
+
     totals: Floats
     """`_SHARE_LEFT` is the share of a coin's variance that cleaning leaves, or else 0."""
     params: PosteriorParams
@@ -130,17 +134,17 @@ class LossExtremes(NamedTuple):
         least = self.params.least_wins * (high - low) ** 2 / count
         return float(self.totals[_SHARE_LEFT] * max((mean - low) * (high - mean), least))
 
-    def bent(self, dip: float, centre: float, count: float) -> float:
+    def bent(self, dip: float, estimate: float, count: float) -> float:
         """A dip below the centre, shortened as it nears the lowest loss."""
         height, bend = (
-            centre - self.lowest(),
+            estimate - self.lowest(),
             self.params.bend * count / (count + self.params.first_tosses),
         )
         return dip * height / (height + bend * dip) if height > 0.0 and dip > 0.0 else dip
 
-    def patience(self, centre: float, best: float) -> float:
+    def patience(self, estimate: float, best: float) -> float:
         """By how much to put off a look that costs more than the arm could ever gain."""
-        odds = (centre - best) / max(best - self.lowest(), 1e-200)
+        odds = (estimate - best) / max(best - self.lowest(), 1e-200)
         return (
             min(math.sqrt(max(odds, 1.0)), self.params.most_patience) if self.are_binary() else 1.0
         )
@@ -183,6 +187,8 @@ class SharedEstimates(NamedTuple):
 
 
 class ArmPosterior(NamedTuple):
+    """A normal posterior of each arm's mean loss, with its score."""
+
     kalman: KalmanBank
     cusum: Cusum
     pending: PendingLooks
@@ -232,7 +238,7 @@ class ArmPosterior(NamedTuple):
         variance = self.binary_variance(arm, count) if is_binary else self.variance(arm)
         precision = count / variance
         mean_variance = between / (1.0 + precision * between)
-        centre = shared.prior_mean[0] + mean_variance * precision * (
+        estimate = shared.prior_mean[0] + mean_variance * precision * (
             kalman.mean(arm) - shared.prior_mean[0]
         )
         if count > 0.0:
@@ -245,14 +251,16 @@ class ArmPosterior(NamedTuple):
         waiting = self.pending.at(arm)
         mean_variance /= 1.0 + mean_variance * waiting / variance
         noise_draw = math.sqrt(mean_variance) * rng.normal()
-        centre += self.fatigue.charged[arm]
-        self.means[arm] = centre + 1e-5 * noise_draw  # So rounding errors break no ties.
+        estimate += self.fatigue.charged[arm]
+        self.means[arm] = estimate + 1e-5 * noise_draw  # So rounding errors break no ties.
         self.widths[arm] = math.sqrt(mean_variance * boldness)
         dip = self.widths[arm] - shared.noise_scale[0] * noise_draw
-        self.scores[arm] = centre - (self.extremes.bent(dip, centre, count) if is_binary else dip)
+        self.scores[arm] = estimate - (
+            self.extremes.bent(dip, estimate, count) if is_binary else dip
+        )
         neglected = not waiting and risk > shared.overdue[0]
         if neglected:
-            neglected = risk > shared.overdue[0] * self.extremes.patience(centre, shared.best[0])
+            neglected = risk > shared.overdue[0] * self.extremes.patience(estimate, shared.best[0])
         if waiting < self.owed[arm] or (
             count > 0.0 and (neglected or self.is_barren(arm, waiting))
         ):

@@ -30,7 +30,9 @@ class SetAutoParams(NamedTuple):
     optimism: float = 0.04  # In deviations. Without any, a long detour needs luck on every road.
     pardon: float = 0.25  # In deviations of noise, over the count: a first look may have met a jam.
     patience: float = 100.0  # Both grow with ln(1 + round/patience).
-    doubt: float = 0.5  # At first, arms are thought to differ by this share of their common level.
+    prior_std: float = (
+        0.5  # At first, arms are thought to differ by this share of their common level.
+    )
     pooling: float = 3.0  # The noise of all arms counts as this many of an arm's own observations.
     alarm: float = 11.0  # A log-likelihood ratio.
     least_unit: float = 0.5  # Of the mean. A road that the map calls instant may still take time.
@@ -39,6 +41,8 @@ class SetAutoParams(NamedTuple):
 
 
 class EachArmState(NamedTuple):
+    """A run of `SetAuto` where each arm's loss is seen."""
+
     oracle: Oracle
     units: Floats
     counts: Floats
@@ -58,7 +62,7 @@ class EachArmState(NamedTuple):
             return 1.0, 0.01, 0.01
         level = shared[_SUM] / shared[_SEEN]
         spread = max(shared[_SUM_OF_SQUARES] - shared[_SUM] * level, 0.0)
-        guess = (self.params.doubt * (level + shared[_ORIGIN])) ** 2
+        guess = (self.params.prior_std * (level + shared[_ORIGIN])) ** 2
         spread = (spread + 2.0 * guess) / (shared[_SEEN] + 1.0) + _TINY
         return level, spread, (shared[_SCATTER] + spread) / (shared[_REPEATS] + 1.0)
 
@@ -78,16 +82,16 @@ class EachArmState(NamedTuple):
 
     def choose(self, turn: Turn) -> int:
         level, spread, noise = self.prior()
-        unseen, doubt = self.shared[_ORIGIN] + level, math.sqrt(spread)
+        unseen, unseen_std = self.shared[_ORIGIN] + level, math.sqrt(spread)
         age = math.log1p(turn.t / self.params.patience)
         optimism, pardon = self.params.optimism * age, self.params.pardon * age * math.sqrt(noise)
         for arm in range(len(self.units)):
-            mean, deviation = unseen, doubt
+            mean, deviation = unseen, unseen_std
             if self.counts[arm]:
                 mean, variance = self.believe(arm, level, spread, noise)
                 mean, deviation = mean - pardon / (self.counts[arm] + 1.0), math.sqrt(variance)
-            luck = self.params.boldness * turn.rng.normal() - optimism
-            self.weights[arm] = self.units[arm] * (mean + deviation * luck)
+            draw = self.params.boldness * turn.rng.normal() - optimism
+            self.weights[arm] = self.units[arm] * (mean + deviation * draw)
         self.oracle.cheapest(self.weights, turn.parts)
         return int(turn.parts[0])
 

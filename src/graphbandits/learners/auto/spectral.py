@@ -12,7 +12,7 @@ from graphbandits.core.protocol import Feedback, State, Turn
 from graphbandits.graphs.laplacian import degrees_of
 from graphbandits.learners.auto import AutoLearner
 from graphbandits.learners.base import ArmChange, Setting
-from graphbandits.learners.spectral.posterior import (
+from graphbandits.learners.spectral.model import (
     AvailableItems,
     SpectralPosterior,
     new_available_items,
@@ -38,6 +38,8 @@ class SpectralAutoParams(NamedTuple):
 
 
 class SpectralAutoState(NamedTuple):
+    """A run of `SpectralAuto`."""
+
     posterior: SpectralPosterior
     items: AvailableItems
     horizon: int
@@ -119,8 +121,9 @@ def spectral_explanation(state: SpectralAutoState, setting: Setting) -> str:
     best = int(
         np.argmax(state.posterior.of_sums - ratings_seen.centre() * state.posterior.of_counts)
     )
+    average = ratings_seen.origin() + ratings_seen.centre()
     return (
-        f"{rule} The {ratings_seen.rated():,} rated so far average {ratings_seen.origin() + ratings_seen.centre():.3g}. "
+        f"{rule} The {ratings_seen.rated():,} rated so far average {average:.3g}. "
         f"It expects most of {setting.graph.labels[best]!r}: {state.posterior.mean(best):.3g}."
     )
 

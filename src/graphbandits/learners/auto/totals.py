@@ -21,7 +21,7 @@ class TotalsParams(NamedTuple):
     """The constants of the regression on totals."""
 
     boldness: float = 0.85  # Draws are narrower than the posterior.
-    doubt: float = 0.6  # The prior deviation of an arm's mean, as a share of the common level.
+    prior_std: float = 0.6  # The prior deviation of an arm's mean, as a share of the common level.
     first_noise: float = 0.5  # As a share of the common level, with the weight of two observations.
     least_noise: float = 1e-3
     alarm: float = 12.0  # A log-likelihood ratio.
@@ -53,7 +53,7 @@ class TotalsState(NamedTuple):
             for row in range(len(self.units)):
                 self.root[row, arm] = 0.0
             self.root[arm, arm] = self.root[len(self.units), arm] = (
-                self.params.doubt * self.units[arm]
+                self.params.prior_std * self.units[arm]
             )
 
     @not_inlined
@@ -137,7 +137,7 @@ def _add(target: Floats, source: Floats, factor: float) -> None:
 
 def new_totals_state(oracle: Any, units: Floats, params: TotalsParams) -> TotalsState:
     arms = whole_number("with totals alone, the number of arms", len(units), most=MOST_ARMS)
-    root = params.doubt * np.vstack([np.diag(units), units])
+    root = params.prior_std * np.vstack([np.diag(units), units])
     return TotalsState(
         oracle,
         units,

@@ -53,6 +53,8 @@ class GradientRule(Learner):
 
 
 class GradientState(NamedTuple):
+    """A run of `GradientRule`."""
+
     rules: StockRules
     cells: ValueCells
     stride: float

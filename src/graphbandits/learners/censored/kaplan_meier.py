@@ -70,6 +70,8 @@ class KaplanMeier(Learner):
 
 
 class KaplanMeierState(NamedTuple):
+    """A run of `KaplanMeier`."""
+
     cells: ValueCells
     planner: PiecewisePlanner
     from_top: bool

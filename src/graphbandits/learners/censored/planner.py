@@ -16,6 +16,8 @@ from graphbandits.problems.censored import CensoredProblem, PayoffRules
 
 
 class ValueCells(NamedTuple):
+    """The hidden value's range, cut where an action could tell values apart."""
+
     cuts: Floats
     typical: Floats
     """For each hidden value and cell, the mean of the values seen there."""

@@ -24,6 +24,8 @@ LEVELS = _FIRST_VALUE + _MOST_CATEGORIES + 1
 
 
 class Encoder(NamedTuple):
+    """Learns each feature's scale or levels from the first rows."""
+
     rows: Floats
     centre: Floats
     spread: Floats

@@ -47,7 +47,8 @@ class Exp4G(Learner):
 
     >>> import graphbandits as gb
     >>> env = gb.envs.Bernoulli([0.8, 0.1, 0.8], gb.graphs.ordered(3))
-    >>> gb.trace(gb.Exp4G([lambda context: 0, lambda context: 1]), env, horizon=3000).rounds().arm.mode().item()
+    >>> experts = [lambda context: 0, lambda context: 1]
+    >>> gb.trace(gb.Exp4G(experts), env, horizon=3000).rounds().arm.mode().item()
     1
     """
 
@@ -88,9 +89,9 @@ class Exp4G(Learner):
 
     def start(self, setting: Setting) -> "TableState | AskingState":
         self.notes(setting)
-        arms, mixer = setting.arms, self._mixer(setting)
+        arms, mixture = setting.arms, self._mixer(setting)
         if self.experts is not None:
-            return AskingState(mixer, self, ExpertPanel(setting))
+            return AskingState(mixture, self, ExpertPanel(setting))
         picks, spreads = np.arange(arms)[np.newaxis], np.zeros((0, 0, 0))
         if self.advice is not None:
             if len(self.advice) < (setting.horizon or 0):
@@ -101,9 +102,9 @@ class Exp4G(Learner):
                 picks, spreads = picks[:0], self.advice
             else:
                 raise ValueError(f"advice has {self.advice.shape[2]} probabilities for {arms} arms")
-        return TableState(mixer, read_only(picks), read_only(spreads), self.advice is None)
+        return TableState(mixture, read_only(picks), read_only(spreads), self.advice is None)
 
-    def _mixer(self, setting: Setting) -> "Mixer":
+    def _mixer(self, setting: Setting) -> "ExpertMixture":
         graph, arms, experts = setting.graph, setting.arms, self._count(setting.arms)
         complexity, floor = math.log(max(experts, 2)), setting.horizon or 1
         if graph.observability == "strong":
@@ -114,10 +115,12 @@ class Exp4G(Learner):
             mixing = falling((arms * complexity) ** (1 / 3), 1 / 3, floor)
             papers = falling(mixing.scale**2 / arms, 2 / 3, floor)
             rate = papers if self.rate is None else constant(self.rate)
-        return Mixer(new_exp_weights(experts), rate, mixing, zeros(arms))
+        return ExpertMixture(new_exp_weights(experts), rate, mixing, zeros(arms))
 
 
-class Mixer(NamedTuple):
+class ExpertMixture(NamedTuple):
+    """Exponential weights over experts, and the distribution over arms that they give."""
+
     weights: ExpWeights
     rate: Schedule
     mixing: Schedule
@@ -164,36 +167,40 @@ def _restrict(advice: Floats, available: Mask) -> None:
 
 
 class TableState(NamedTuple):
-    mixer: Mixer
+    """A run of `Exp4G` whose experts' advice is a table."""
+
+    mixture: ExpertMixture
     picks: Ints
     spreads: Floats
     """The table, as arms or as distributions. The other is empty."""
     repeats: bool
 
     def choose(self, turn: Turn) -> int:
-        row, arms = 0 if self.repeats else turn.t - 1, len(self.mixer.observed_with)
+        row, arms = 0 if self.repeats else turn.t - 1, len(self.mixture.observed_with)
         if row >= len(self.picks) + len(self.spreads):
             raise ValueError("the table of advice has no row for this round")
-        for expert in range(len(self.mixer.weights.estimates)):
+        for expert in range(len(self.mixture.weights.estimates)):
             advice = turn.notes[_CHANCES + (1 + expert) * arms :]
             for arm in range(arms):
                 advice[arm] = self.spreads[row, expert, arm] if len(self.spreads) else 0.0
             if len(self.picks):
                 advice[self.picks[row, expert]] = 1.0
-        return self.mixer.play(turn)
+        return self.mixture.play(turn)
 
     def update(self, feedback: Feedback) -> None:
-        self.mixer.update(feedback)
+        self.mixture.update(feedback)
 
 
 class AskingState:
-    def __init__(self, mixer: Mixer, learner: Exp4G, panel: ExpertPanel) -> None:
-        self.mixer, self.learner, self.panel = mixer, learner, panel
+    """A run of `Exp4G` that asks its experts in each round."""
+
+    def __init__(self, mixture: ExpertMixture, learner: Exp4G, panel: ExpertPanel) -> None:
+        self.mixture, self.learner, self.panel = mixture, learner, panel
 
     def choose(self, turn: Turn) -> int:
         advice = self.panel.ask(self.learner.experts, turn.context)
         turn.notes[_CHANCES + advice.shape[1] :] = advice.ravel()
-        return self.mixer.play(turn)
+        return self.mixture.play(turn)
 
     def update(self, feedback: Feedback) -> None:
-        self.mixer.update(feedback)
+        self.mixture.update(feedback)

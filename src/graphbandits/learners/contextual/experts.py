@@ -161,6 +161,8 @@ def _distributions(name: str, values: Any, dimensions: int) -> Floats:
 
 
 class ExpertPanel:
+    """Asks a user's experts, and checks their advice."""
+
     def __init__(self, setting: Setting) -> None:
         self._setting = setting
         self._positions = {arm: place for place, arm in enumerate(setting.graph.arms)}

@@ -26,16 +26,16 @@ class Ridges(NamedTuple):
 
     weights: Floats
     covariances: Floats
-    centres: Floats
+    predictions: Floats
     variances: Floats
     """Each arm's x·A⁻¹b and xᵀA⁻¹x, for the latest x."""
     products: Floats
     gain: Floats
 
     def predict(self, row: Floats, size: int) -> None:
-        dots(self.weights, row, size, self.centres)
+        dots(self.weights, row, size, self.predictions)
 
-    def doubt(self, row: Floats, size: int) -> None:
+    def find_variances(self, row: Floats, size: int) -> None:
         products = self.products
         for place in range(triangle(size)):
             products[place] = 0.0
@@ -69,15 +69,17 @@ def new_ridges(arms: int, priors: Floats) -> Ridges:
 
 
 class LinearState(NamedTuple):
+    """A run of `LinUCB` or `LinTS`."""
+
     inputs: Inputs
     ridges: Ridges
     width: float
     spread: float
 
     def choose(self, turn: Turn) -> int:
-        size, ridges, scores = self.inputs.read(turn), self.ridges, self.ridges.centres
+        size, ridges, scores = self.inputs.read(turn), self.ridges, self.ridges.predictions
         ridges.predict(self.inputs.row, size)
-        ridges.doubt(self.inputs.row, size)
+        ridges.find_variances(self.inputs.row, size)
         for arm in range(len(scores)):
             deviations = self.spread * turn.rng.normal() if self.spread else -self.width
             scores[arm] += deviations * math.sqrt(max(ridges.variances[arm], 0.0))
@@ -92,6 +94,8 @@ class LinearState(NamedTuple):
 
 @dataclass(frozen=True)
 class _Linear(Learner):
+    """What `LinUCB` and `LinTS` share."""
+
     ridge: float = field(default=1.0, kw_only=True)
 
     needs = Needs(self_loops=True, weights=("probability",))

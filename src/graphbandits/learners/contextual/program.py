@@ -34,6 +34,8 @@ _SEEN, _SLACKS, _PRICES, _FLOORS, _STEP, _ONES, _SLOPE, _PULL, _ROW, _TRIAL, _RI
 
 
 class Program(NamedTuple):
+    """The arrays of the solver."""
+
     revealers: Floats
     """Entry (j, i) is the probability that playing i reveals j."""
     gaps: Floats

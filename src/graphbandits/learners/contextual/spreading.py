@@ -32,6 +32,8 @@ _UNKNOWN, _COMPLETE, _LOOPLESS, _APPLES, _DOWNWARD, _UPWARD, _UNDIRECTED, _GENER
 
 
 class ActionSolver(NamedTuple):
+    """Finds the distribution over arms for one round's predictions."""
+
     gaps: Floats
     chances: Floats
     allowed: Bools

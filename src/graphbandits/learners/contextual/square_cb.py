@@ -66,38 +66,42 @@ class SquareCBG(Learner):
     def start(self, setting: Setting) -> "SquareState | OwnRegressorState":
         scale, power = (10, 2 / 3) if setting.graph.observability == "weak" else (100, 1 / 2)
         gamma = falling(self.scale or scale, -(power if self.power is None else self.power))
-        spreader = new_action_solver(setting, bool(self.closed_forms))
+        solver = new_action_solver(setting, bool(self.closed_forms))
         if self.regressor is not None:
-            return OwnRegressorState(Regressors(self.regressor, setting), spreader, gamma)
+            return OwnRegressorState(Regressors(self.regressor, setting), solver, gamma)
         inputs = new_inputs(setting)
         ridges = new_ridges(setting.arms, np.ones(len(inputs.row)))
-        return SquareState(inputs, ridges, spreader, gamma)
+        return SquareState(inputs, ridges, solver, gamma)
 
 
 class SquareState(NamedTuple):
+    """A run of `SquareCBG` on ridge regressions."""
+
     inputs: Inputs
     ridges: Ridges
-    spreader: ActionSolver
+    solver: ActionSolver
     gamma: Schedule
 
     def choose(self, turn: Turn) -> int:
-        losses = self.ridges.centres
+        losses = self.ridges.predictions
         self.ridges.predict(self.inputs.row, self.inputs.read(turn))
         for arm in range(len(losses)):
             losses[arm] = min(max(losses[arm], 0.0), 1.0)
-        return self.spreader.play(turn, losses, self.gamma.at(float(turn.t)))
+        return self.solver.play(turn, losses, self.gamma.at(float(turn.t)))
 
     def update(self, feedback: Feedback) -> None:
         self.ridges.learn_all(feedback, self.inputs.row, self.inputs.recall(feedback.notes))
 
 
 class OwnRegressorState:
-    def __init__(self, regressors: Regressors, spreader: ActionSolver, gamma: Schedule) -> None:
-        self.regressors, self.spreader, self.gamma = regressors, spreader, gamma
+    """A run of `SquareCBG` on a user's regressors."""
+
+    def __init__(self, regressors: Regressors, solver: ActionSolver, gamma: Schedule) -> None:
+        self.regressors, self.solver, self.gamma = regressors, solver, gamma
 
     def choose(self, turn: Turn) -> int:
         losses = self.regressors.predict(turn.context).clip(0.0, 1.0)
-        return self.spreader.play(turn, losses, self.gamma.at(float(turn.t)))
+        return self.solver.play(turn, losses, self.gamma.at(float(turn.t)))
 
     def update(self, feedback: Feedback) -> None:
         self.regressors.learn(feedback.context, feedback.arms.tolist(), feedback.losses.tolist())

@@ -50,6 +50,8 @@ class AdaHedge(Learner):
 
 
 class AdaHedgeState(NamedTuple):
+    """A run of `AdaHedge`."""
+
     estimator: Estimator
     log_arms: float
     gap: Floats

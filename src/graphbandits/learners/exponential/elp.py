@@ -65,6 +65,8 @@ class ELP(RatedLearner):
 
 
 class ELPState(NamedTuple):
+    """A run of `ELP`."""
+
     estimator: Estimator
     rate: Schedule
     bonus_per_rate: float

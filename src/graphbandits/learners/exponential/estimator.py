@@ -118,7 +118,7 @@ class Estimator(NamedTuple):
         self.weights.conclude(turn, mixing, exploring)
 
     def learn(self, feedback: Feedback) -> float:
-        """Add the estimates. Returns 1/(o(played) + offset), an unbiased estimate of `hardness`."""
+        """Add the estimates. Returns 1/(o(played) + offset), an unbiased estimate of `exact_q`."""
         return self.learn_from(feedback, 0.0)
 
     def learn_from(self, feedback: Feedback, origin: float) -> float:
@@ -126,12 +126,13 @@ class Estimator(NamedTuple):
         self.begin_update(feedback, origin)
         for n in range(len(feedback.arms)):
             o = self.observation_probability(feedback, n)
-            if trust := self.trust(feedback, n):
+            trust = self.trust(feedback, n)
+            if trust > 0.0:
                 estimate = self.ratio(
                     trust * (feedback.losses[n] - origin), o + self.offset(feedback)
                 )
                 self.weights.add(feedback.arms[n], estimate)
-        return self.own_weight(feedback)
+        return self.sampled_q(feedback)
 
     def begin_update(self, feedback: Feedback, origin: float) -> None:
         """Call it before `observation_probability`. It also charges the arms that were asleep."""
@@ -157,8 +158,8 @@ class Estimator(NamedTuple):
         """loss / probability. Seeded runs depend on how it is rounded, so that must not change."""
         return loss / probability if self.weighted else loss * (1.0 / probability)
 
-    def own_weight(self, feedback: Feedback) -> float:
-        """1/(o(played) + offset), which is an unbiased estimate of `hardness` at no cost."""
+    def sampled_q(self, feedback: Feedback) -> float:
+        """1/(o(played) + offset), which is an unbiased estimate of `exact_q` at no cost."""
         own = 0.0
         if self._meets_weights(feedback.graph):
             own = self.weighing.mass_revealing(
@@ -186,7 +187,7 @@ class Estimator(NamedTuple):
             for n in range(len(arms)):
                 self.scratch[n] = played[arms[n]] + (1.0 - played[arms[n]]) * self.unseen_edge
 
-    def hardness(self, feedback: Feedback) -> float:
+    def exact_q(self, feedback: Feedback) -> float:
         """Q = Σ p(i)/(o(i) + offset) over all arms. It needs `whole`, and costs O(edges)."""
         offset, played = feedback.notes[_OFFSET], feedback.notes[_REST:]
         self.find_chances(feedback, self.every_arm)

@@ -54,6 +54,8 @@ class Exp3(RatedLearner):
 
 
 class Exp3State(NamedTuple):
+    """A run of `Exp3`."""
+
     weights: ExpWeights
     rate: Schedule
     mixing: float

@@ -57,7 +57,7 @@ class Exp3DOM(Learner):
             cover=new_cover(setting, "greedy"),
             log_arms=log_arms(setting),
             mixing=math.nan if self.mixing is None else float(self.mixing),
-            shelved=zeros((copies, setting.arms)),
+            stored_estimates=zeros((copies, setting.arms)),
             in_use=zeros(1, np.int64),
             spent=zeros(copies),
             limits=np.ones(copies),
@@ -67,19 +67,21 @@ class Exp3DOM(Learner):
         """Every copy starts from the one in use, since the new graph may call for another."""
         if not change.copy_totals(old.estimator.weights.estimates, new.estimator.weights.estimates):
             return False
-        new.shelved[:] = new.estimator.weights.estimates
+        new.stored_estimates[:] = new.estimator.weights.estimates
         new.spent[:] = old.spent[old.in_use[0]]
         new.limits[:] = old.limits[old.in_use[0]]
         return True
 
 
 class Exp3DOMState(NamedTuple):
+    """A run of `Exp3DOM`."""
+
     estimator: Estimator
     cover: Cover
     log_arms: float
     mixing: float
     """NaN if it is tuned by doubling."""
-    shelved: Floats
+    stored_estimates: Floats
     """Each copy's estimates, apart from those of the copy `in_use`, which the estimator holds."""
     in_use: Ints
     spent: Floats
@@ -103,7 +105,7 @@ class Exp3DOMState(NamedTuple):
             o = estimator.observation_probability(feedback, n)
             estimator.weights.add(arm, estimator.ratio(feedback.losses[n], o))
         if math.isnan(self.mixing):
-            self.spent[copy] += 1.0 + self.estimator.hardness(feedback) / (2 << copy)
+            self.spent[copy] += 1.0 + self.estimator.exact_q(feedback) / (2 << copy)
             if self.spent[copy] > self.limits[copy]:
                 self.spent[copy], self.limits[copy] = 0.0, 2.0 * self.limits[copy]
                 self.estimator.weights.estimates[:] = 0.0
@@ -114,8 +116,8 @@ class Exp3DOMState(NamedTuple):
             copy += 1
         if copy != self.in_use[0]:
             for arm in range(len(estimates)):
-                self.shelved[self.in_use[0], arm] = estimates[arm]
-                estimates[arm] = self.shelved[copy, arm]
+                self.stored_estimates[self.in_use[0], arm] = estimates[arm]
+                estimates[arm] = self.stored_estimates[copy, arm]
             self.in_use[0] = copy
         return copy
 

@@ -9,7 +9,7 @@ from graphbandits._jit.compile import kernel
 from graphbandits.core.arrays import Indices
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.validation import listed, number, one_of
-from graphbandits.graphs.arms import Arm, Labels
+from graphbandits.graphs.base import Arm, Labels
 from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.tuning import dominating_set, typical_independence
 from graphbandits.learners.base import ArmChange, Needs, Setting
@@ -145,6 +145,8 @@ def _require_domination(graph: Graph, explorers: Indices) -> None:
 
 
 class Exp3GState(NamedTuple):
+    """A run of `Exp3G`."""
+
     estimator: Estimator
     rate: Schedule
     mixing: Schedule

@@ -97,6 +97,8 @@ class Exp3IX(RatedLearner):
 
 
 class Exp3IXState(NamedTuple):
+    """A run of `Exp3IX`."""
+
     estimator: Estimator
     rate: Schedule
     gamma: float
@@ -115,11 +117,13 @@ class Exp3IXState(NamedTuple):
         estimator = self.estimator
         _add_estimates(estimator, feedback)
         self.q_sum[0] += (
-            estimator.own_weight(feedback) if self.lazy_rate else estimator.hardness(feedback)
+            estimator.sampled_q(feedback) if self.lazy_rate else estimator.exact_q(feedback)
         )
 
 
 class HighProbabilityState(NamedTuple):
+    """A run of `Exp3IX` with the high-probability tuning."""
+
     estimator: Estimator
     rate: Schedule
     logarithm: bool

@@ -55,6 +55,8 @@ class Exp3Res(RatedLearner):
 
 
 class Exp3ResState(NamedTuple):
+    """A run of `Exp3Res`."""
+
     weights: ExpWeights
     rate: Schedule
     moment: Floats

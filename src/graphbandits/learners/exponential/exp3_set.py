@@ -81,6 +81,8 @@ class Exp3SET(RatedLearner):
 
 
 class Exp3SETState(NamedTuple):
+    """A run of `Exp3SET`."""
+
     estimator: Estimator
     rate: Schedule
     q_sum: Floats
@@ -101,5 +103,5 @@ class Exp3SETState(NamedTuple):
             o = estimator.observation_probability(feedback, n)
             estimator.weights.add(arm, estimator.ratio(feedback.losses[n], o))
         self.q_sum[0] += (
-            estimator.own_weight(feedback) if self.lazy_rate else estimator.hardness(feedback)
+            estimator.sampled_q(feedback) if self.lazy_rate else estimator.exact_q(feedback)
         )

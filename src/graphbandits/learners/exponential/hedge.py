@@ -44,6 +44,8 @@ class Hedge(RatedLearner):
 
 
 class HedgeState(NamedTuple):
+    """A run of `Hedge`."""
+
     weights: ExpWeights
     rate: Schedule
 

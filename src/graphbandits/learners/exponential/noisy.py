@@ -87,10 +87,11 @@ class NoisyState(NamedTuple):
         gamma = estimator.offset(feedback)
         for n, arm in enumerate(feedback.arms):
             o = estimator.observation_probability(feedback, n)
-            if trust := estimator.trust(feedback, n):
+            trust = estimator.trust(feedback, n)
+            if trust > 0.0:
                 estimator.weights.add(arm, estimator.ratio(trust * feedback.losses[n], o + gamma))
         self.q_sum[0] += (
-            estimator.own_weight(feedback) if self.lazy_rate else estimator.hardness(feedback)
+            estimator.sampled_q(feedback) if self.lazy_rate else estimator.exact_q(feedback)
         )
 
 

@@ -78,6 +78,8 @@ class BARE(Learner):
 
 
 class BAREState(NamedTuple):
+    """A run of `BARE`."""
+
     horizon: int
     scale: float
     spread: float
@@ -115,12 +117,12 @@ class BAREState(NamedTuple):
 
     def stop_if_sure(self) -> None:
         nodes, t, most = len(self.hits), self.counts.heard[0], self.counts.most_hits[0]
-        doubt = self.spread / t
-        sigma = math.sqrt(nodes * most / t + 8.0 * self.scale * doubt)
-        width = self.scale * (8.0 * sigma * math.sqrt(doubt) + 40.0 * doubt)
+        log_term = self.spread / t
+        sigma = math.sqrt(nodes * most / t + 8.0 * self.scale * log_term)
+        width = self.scale * (8.0 * sigma * math.sqrt(log_term) + 40.0 * log_term)
         least_hits = math.ceil(most - width * t / nodes)
         kept = self.at_least[least_hits] if least_hits > 0 else nodes
-        sure = t * (sigma - 4.0 * self.scale * math.sqrt(doubt)) > math.sqrt(kept * self.horizon)
+        sure = t * (sigma - 4.0 * self.scale * math.sqrt(log_term)) > math.sqrt(kept * self.horizon)
         if sure or t >= self.horizon:
             place = 0
             for node in range(nodes):

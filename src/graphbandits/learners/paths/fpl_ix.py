@@ -68,6 +68,8 @@ class FPLIX(Learner):
 
 
 class FPLIXState(NamedTuple):
+    """A run of `FPLIX`."""
+
     oracle: Oracle
     estimates: Floats
     weights: Floats
@@ -79,8 +81,8 @@ class FPLIXState(NamedTuple):
 
     def rate(self, t: int) -> float:
         arms = len(self.estimates)
-        hardness = len(self.redrawn) * (arms + (t - 1) * self.independence)
-        return min(0.5, math.sqrt((math.log(arms) + 1.0) / hardness))
+        q_sum = len(self.redrawn) * (arms + (t - 1) * self.independence)
+        return min(0.5, math.sqrt((math.log(arms) + 1.0) / q_sum))
 
     @not_inlined
     def draw(self, leaders: Floats, rng: Rng, parts: Indices) -> int:

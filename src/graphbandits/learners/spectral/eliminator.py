@@ -7,9 +7,9 @@ import numpy as np
 from graphbandits.core.arrays import Bools, Ints, zeros
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.learners.base import ArmChange, Setting
-from graphbandits.learners.spectral.model import Spectral
-from graphbandits.learners.spectral.posterior import (
+from graphbandits.learners.spectral.model import (
     AvailableItems,
+    Spectral,
     SpectralPosterior,
     new_available_items,
 )
@@ -30,7 +30,7 @@ class SpectralEliminator(Spectral):
 
     >>> import graphbandits as gb
     >>> env = gb.envs.Ratings(gb.graphs.grid(1, 3), [0.1, 0.9, 0.1])
-    >>> gb.trace(gb.SpectralEliminator(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
+    >>> gb.trace(gb.SpectralEliminator(), env, horizon=3000).rounds().arm.mode().item()
     1
     """
 
@@ -49,6 +49,8 @@ class SpectralEliminator(Spectral):
 
 
 class SpectralEliminatorState(NamedTuple):
+    """A run of `SpectralEliminator`."""
+
     posterior: SpectralPosterior
     items: AvailableItems
     radius: float

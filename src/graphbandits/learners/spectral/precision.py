@@ -13,6 +13,8 @@ from graphbandits.graphs.laplacian import degrees_of
 
 
 class SparsePrecision(NamedTuple):
+    """The precision matrix as the graph's edges, which is solved iteratively."""
+
     starts: Ints
     stops: Ints
     neighbours: Indices

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.rng import Rng
 from graphbandits.learners.base import ArmChange, Setting
-from graphbandits.learners.spectral.model import Spectral
-from graphbandits.learners.spectral.posterior import (
+from graphbandits.learners.spectral.model import (
     AvailableItems,
     RatingStats,
+    Spectral,
     new_available_items,
     new_rating_stats,
 )
@@ -51,6 +51,8 @@ class SpectralTS(Spectral):
 
 
 class SpectralTSState(NamedTuple):
+    """A run of `SpectralTS`."""
+
     precision: Any
     ratings_seen: RatingStats
     items: AvailableItems

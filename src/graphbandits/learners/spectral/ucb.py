@@ -4,9 +4,9 @@ from typing import Any, NamedTuple
 
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.learners.base import ArmChange, Setting
-from graphbandits.learners.spectral.model import Spectral
-from graphbandits.learners.spectral.posterior import (
+from graphbandits.learners.spectral.model import (
     AvailableItems,
+    Spectral,
     SpectralPosterior,
     new_available_items,
 )
@@ -45,6 +45,8 @@ class SpectralUCB(Spectral):
 
 
 class SpectralUCBState(NamedTuple):
+    """A run of `SpectralUCB`."""
+
     posterior: SpectralPosterior
     items: AvailableItems
     radius: float

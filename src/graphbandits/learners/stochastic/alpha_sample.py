@@ -60,6 +60,8 @@ def sweeps_in(phase: int, arms: int, horizon: float) -> int:
 
 
 class AlphaSampleState(NamedTuple):
+    """A run of `AlphaSample`."""
+
     restarts: SquaringEpochs
     order: Ints
     """First the arms that this sweep waits for, then the other survivors, then the rest."""

@@ -104,6 +104,8 @@ class BetaState(NamedTuple):
 
 
 class StudentState(NamedTuple):
+    """A run that samples each mean from Student's t, since the noise is unknown."""
+
     moments: Moments
     draws: Floats
 
@@ -124,6 +126,8 @@ class StudentState(NamedTuple):
 
 
 class NormalState(NamedTuple):
+    """A run that samples each mean from a normal, since the noise is known."""
+
     noise: Noise
     precisions: Floats
     means: Floats

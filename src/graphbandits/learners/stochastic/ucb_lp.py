@@ -60,7 +60,7 @@ class UCBLP(Learner):
             shares=shares,
             total_share=round(float(shares.sum()), 7),
             restarts=new_epochs(setting.horizon),
-            rota=RoundRobin(zeros(arms, np.int64), zeros(arms), cells(QueuePlaces, np.int64)),
+            schedule=RoundRobin(zeros(arms, np.int64), zeros(arms), cells(QueuePlaces, np.int64)),
             alive=zeros(arms, np.bool_),
             hopes=zeros(arms),
             counts=zeros(arms),
@@ -121,11 +121,13 @@ class RoundRobin(NamedTuple):
 
 
 class UCBLPState(NamedTuple):
+    """A run of `UCBLP`."""
+
     edges: Edges
     shares: Floats
     total_share: float
     restarts: SquaringEpochs
-    rota: RoundRobin
+    schedule: RoundRobin
     alive: Bools
     counts: Floats
     totals: Floats
@@ -142,13 +144,13 @@ class UCBLPState(NamedTuple):
             self.counts[:] = 0.0
             self.totals[:] = 0.0
             self.gap[0], self.sampled[0] = 1.0, 0.0
-            self.rota.clear()
-        while self.rota.is_empty():
+            self.schedule.clear()
+        while self.schedule.is_empty():
             if self.sampled[0] > 0.0:
                 self.eliminate()
                 self.gap[0] /= 2.0
             self.plan()
-        if not turn.available.allows(self.rota.arms[self.rota.at.next[0]]):
+        if not turn.available.allows(self.schedule.arms[self.schedule.at.next[0]]):
             for arm in range(len(self.hopes)):
                 count = self.counts[arm]
                 bonus = math.sqrt(2.0 * math.log(turn.t) * count)
@@ -157,7 +159,7 @@ class UCBLPState(NamedTuple):
             turn.report(1.0 / ties)
             return arm
         turn.report(1.0)
-        return self.rota.take()
+        return self.schedule.take()
 
     def update(self, feedback: Feedback) -> None:
         for n in range(len(feedback.arms)):
@@ -191,7 +193,7 @@ class UCBLPState(NamedTuple):
                 if best < 0 or mean < best_mean:
                     best, best_mean = arm, mean
         if survivors == 1 or self.confidence() < 1.0:
-            self.rota.add(best, math.inf)
+            self.schedule.add(best, math.inf)
             return
         gap = self.gap[0]
         more = np.ceil(2.0 * self.confidence() / (gap * gap)) - self.sampled[0]
@@ -200,9 +202,9 @@ class UCBLPState(NamedTuple):
         for arm in range(len(self.alive)):
             if from_hubs and self.shares[arm] > 0.0 and self.reveals_a_survivor(arm):
                 # The solver's rounding must not add a play.
-                self.rota.add(arm, np.ceil(self.shares[arm] * more * (1.0 - 1e-9)))
+                self.schedule.add(arm, np.ceil(self.shares[arm] * more * (1.0 - 1e-9)))
             elif not from_hubs and self.alive[arm]:
-                self.rota.add(arm, more)
+                self.schedule.add(arm, more)
 
     def reveals_a_survivor(self, arm: int) -> bool:
         for place in range(self.edges.out_start[arm], self.edges.out_stop[arm]):

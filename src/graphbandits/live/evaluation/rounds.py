@@ -74,6 +74,8 @@ FEW_MASKS = 0.01  # Of the rounds. More may follow a context.
 
 @dataclass
 class Rounds:
+    """The logged rounds that have outcomes."""
+
     spec: AgentSpec
     unit: str
     seen: Floats

@@ -14,8 +14,7 @@ from graphbandits.core.rng import keys_for
 from graphbandits.core.validation import listed
 from graphbandits.core.version import __version__
 from graphbandits.graphs import varying
-from graphbandits.graphs.arms import Labels
-from graphbandits.graphs.base import FeedbackGraph
+from graphbandits.graphs.base import FeedbackGraph, Labels
 from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.measures.measure import KnownMeasures
 from graphbandits.learners.base import Learner, checked_learner

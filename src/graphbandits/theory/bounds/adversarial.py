@@ -49,7 +49,7 @@ def _tsallis_ftrl(run: BoundTerms) -> Floats:
         raise run.refuse("with every self-loop")
     q, rate = run.state.leader.q, run.state.rate
     penalty = (run.arms ** (1 - q) - 1) / ((1 - q) * at(rate, run.t))
-    stability = run.total(lambda s: at(rate, s)) * run.sizes.hardness**q / (2 * q)
+    stability = run.total(lambda s: at(rate, s)) * run.sizes.q_sum**q / (2 * q)
     return np.asarray(penalty + stability)
 
 
@@ -57,7 +57,7 @@ def _hardness(run: BoundTerms) -> float:
     """A bound on the expectation of Q in each round."""
     if run.graph.weights and not has_exact_loops(run.graph):
         raise run.refuse("where every self-loop is known to have weight 1")
-    return run.sizes.hardness
+    return run.sizes.q_sum
 
 
 def _adaptive(run: BoundTerms, total_hardness: Any, start: float | None = None) -> Floats:
@@ -92,23 +92,23 @@ def _exp3_set(run: BoundTerms) -> Floats:
         chances = edge_chances(run.graph)
         if chances is None or (chances != run.learner.r).any():
             raise run.refuse("where the graph is shown, or is Erdős–Rényi with that r")
-        hardness = run.learner.usual_hardness(run.setting)
+        q_sum = run.learner.usual_hardness(run.setting)
     else:
-        hardness = _hardness(run)
+        q_sum = _hardness(run)
     if not run.state.adaptive or math.isinf(run.state.rate.floor):
-        return run.second_order(hardness)
+        return run.second_order(q_sum)
     if run.state.held:
         raise run.refuse('without rate="epochs"')
-    return 2 * _adaptive(run, hardness * run.t)
+    return 2 * _adaptive(run, q_sum * run.t)
 
 
 def _exp3_ix(run: BoundTerms) -> Floats:
-    def hardness(offset: Any) -> Any:
+    def q_sum(offset: Any) -> Any:
         if run.graph.weights:
             return _hardness(run)
         alpha, k = run.sizes.alpha, run.arms
         lemma = 2 * alpha * np.log1p((np.ceil(k * k / offset) + k) / alpha) + 2
-        return np.minimum(run.sizes.hardness, lemma)
+        return np.minimum(run.sizes.q_sum, lemma)
 
     rate, gamma = run.state.rate, run.learner.gamma
     if run.learner.tuning == "high-probability":
@@ -118,15 +118,15 @@ def _exp3_ix(run: BoundTerms) -> Floats:
             and not math.isinf(rate.floor)
         ):
             raise run.refuse("with a horizon, at a constant rate, or on the bandit graph")
-        return run.second_order(2 * hardness(np.maximum(at(rate, run.t) / 2, 1e-100)))
+        return run.second_order(2 * q_sum(np.maximum(at(rate, run.t) / 2, 1e-100)))
     if math.isinf(rate.floor):
         gamma = rate.first if gamma is None else gamma
-        most = hardness(gamma) if gamma > 1e-100 else _hardness(run)
+        most = q_sum(gamma) if gamma > 1e-100 else _hardness(run)
         return np.asarray(run.second_order(most) + gamma * most * run.t)
     if run.state.held or gamma is not None:
         raise run.refuse("at the paper's rate and γ, or at a constant rate")
     least_gamma = np.sqrt(run.log_arms / (run.arms * run.t))
-    return 4 * _adaptive(run, hardness(least_gamma) * run.t)
+    return 4 * _adaptive(run, q_sum(least_gamma) * run.t)
 
 
 def _exp3_wix(run: BoundTerms) -> Floats:
@@ -134,17 +134,17 @@ def _exp3_wix(run: BoundTerms) -> Floats:
 
 
 def _exp3_ixt(run: BoundTerms) -> Floats:
-    threshold, hardness = float(run.learner.threshold), _hardness(run)
+    threshold, q_sum = float(run.learner.threshold), _hardness(run)
     if not run.graph.weights:
-        return _noisy(run, hardness, 1)
+        return _noisy(run, q_sum, 1)
     if threshold == 0:
         raise run.refuse("with a threshold above 0")
     if isinstance(run.graph, Graph):
-        hardness = min(run.arms, acyclic_bound(heavy_edges(run.graph, threshold)) / threshold)
-    return _noisy(run, hardness, 1 / threshold)
+        q_sum = min(run.arms, acyclic_bound(heavy_edges(run.graph, threshold)) / threshold)
+    return _noisy(run, q_sum, 1 / threshold)
 
 
-def _noisy(run: BoundTerms, hardness: float, spread: float) -> Floats:
+def _noisy(run: BoundTerms, q_sum: float, spread: float) -> Floats:
     """The estimates' second moment is at most `spread` (1 + B²) Q."""
     noise = float(run.learner.noise)
     if run.graph.weights and noise < 1:
@@ -153,8 +153,8 @@ def _noisy(run: BoundTerms, hardness: float, spread: float) -> Floats:
         raise run.refuse("with the paper's γ, at its rate or a constant one")
     cost, tuned_for = spread * (1 + noise**2) + noise, 1 + noise + noise**2
     if math.isinf(run.state.rate.floor):
-        return run.second_order(2 * cost * hardness)
-    return (1 + cost / tuned_for) * math.sqrt(2 * tuned_for) * _adaptive(run, hardness * run.t)
+        return run.second_order(2 * cost * q_sum)
+    return (1 + cost / tuned_for) * math.sqrt(2 * tuned_for) * _adaptive(run, q_sum * run.t)
 
 
 def _exp3_res(run: BoundTerms) -> Floats:
@@ -186,7 +186,7 @@ def _elp(run: BoundTerms) -> Floats:
     mixing = (1 + bonus) * rate * size
     if mixing > 0.5 + 1e-9:
         raise run.refuse("at a rate low enough to keep its mixing at most 1/2 in every round")
-    moment = run.sizes.hardness / (1 - mixing) * (1 + 2 * bonus + ratio * (1 + bonus))
+    moment = run.sizes.q_sum / (1 - mixing) * (1 + 2 * bonus + ratio * (1 + bonus))
     return run.second_order(2 * ((1 + bonus) * size + moment))
 
 
@@ -195,7 +195,7 @@ def _exp3_dom(run: BoundTerms) -> Floats:
         raise run.refuse("on a fixed graph")
     (size,) = cover_sizes(run.graph, "greedy")
     width = 2 ** (int(size).bit_length() - 1)
-    step, scale = 1 + run.sizes.hardness / (2 * width), width * run.log_arms
+    step, scale = 1 + run.sizes.q_sum / (2 * width), width * run.log_arms
     if (mixing := run.learner.mixing) is not None:
         return np.asarray(scale / mixing + mixing * step * run.t / (1 - mixing))
     last = np.log2(step * run.t + 1).astype(np.int64)
@@ -222,7 +222,7 @@ def _exp3_g(run: BoundTerms) -> Floats:
     ):
         lemma = 4 * run.sizes.alpha * np.log(4 * k * k / (run.sizes.alpha * at(mixing, run.t)))
     if run.graph.has_self_loops:
-        bounds.append(run.second_order(np.minimum(run.sizes.hardness, lemma) / (1 - mixing.first)))
+        bounds.append(run.second_order(np.minimum(run.sizes.q_sum, lemma) / (1 - mixing.first)))
     elif mixing.first > 0 and (everywhere or follows or _reveal_the_loopless(explorers, run.graph)):
         size = max(cover_sizes(run.graph, "loopless"), default=k) if follows else len(explorers)
         unlooped = run.second_order(size, lambda s: 1 / at(mixing, s))

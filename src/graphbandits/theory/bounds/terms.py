@@ -37,7 +37,7 @@ class Sizes:
         return self._survey.acyclic(self._clock()).upper if self._survey else len(self._graph)
 
     @property
-    def hardness(self) -> float:
+    def q_sum(self) -> float:
         """Of the expectation of Q = Σ p(i)/o(i), for any p, given every self-loop.
 
         It holds in every round. With weights, each self-loop must have weight 1.

@@ -14,16 +14,81 @@ from typing import NamedTuple
 import numpy as np
 
 from graphbandits._jit.compile import not_inlined
-from graphbandits.core.arrays import Floats, cell, zeros
+from graphbandits.core.arrays import Floats, cell, read_only, zeros
 from graphbandits.core.exp import exp, logistic
-from graphbandits.learners.auto.censored.prior import Axis
 from graphbandits.learners.auto.censored.regression import (
     InteractionSelector,
     Regression,
     RegressionParams,
     new_regression,
 )
+from graphbandits.learners.auto.censored.shapes import (
+    Hazards,
+    PolyaTree,
+    ShapeParams,
+    new_hazards,
+    new_polya_tree,
+)
+from graphbandits.problems.censored import CensoredProblem
 from graphbandits.problems.spec import AutoHints
+
+
+class PriorParams(NamedTuple):
+    """The constants of the first guess at the value."""
+
+    long_grid: int = 136
+    first_rung: int = 32
+    shapes: ShapeParams = ShapeParams()
+
+
+def shape_for(
+    problem: CensoredProblem, edges: Floats, hints: AutoHints, params: PriorParams
+) -> Hazards | PolyaTree:
+    if problem.shows_values and problem.payoffs is None:
+        return new_hazards(
+            edges,
+            hints.shape_prior,
+            hints.kind_prior,
+            from_top=problem.shows_high_values,
+            params=params.shapes,
+        )
+    return new_polya_tree(edges, hints.shape_prior, hints.kind_prior, params.shapes)
+
+
+class Axis(NamedTuple):
+    """The scale on which the value is taken to be roughly logistic, and a first guess at it."""
+
+    edges: Floats
+    location: float
+    noise: float
+    least_noise: float
+    most_noise: float
+    lowest: float
+    highest: float
+    """The first and the last edge between cells."""
+    first_stride: float = 0.0
+
+
+def axis_for(problem: CensoredProblem, hints: AutoHints, params: PriorParams) -> Axis:
+    cuts = problem.cuts
+    if not hints.value_power or cuts[0] < 0:
+        inner = (cuts - cuts[0]) / ((cuts[-1] - cuts[0]) or 1.0)
+    else:
+        inner = (cuts / (cuts[-1] or 1.0)) ** hints.value_power
+        inner[cuts == 0] = -np.inf  # Nothing lies below 0, so 0 stands for all that would.
+    edges = read_only(np.concatenate([[-np.inf], inner, [np.inf]]))
+    usual = inner[(cuts < 0) | (cuts > 1e-300)]
+    if len(usual) < 2:
+        location = float(usual[0]) if len(usual) else 0.0
+        return Axis(edges, location, 1.0, 1.0, 4.0, location, location)
+    finest, ends = float(np.diff(usual).min()), (float(usual[0]), float(usual[-1]))
+    location, spread = float(np.median(usual)), max(float(np.std(usual)), 0.7 * finest, 1e-12)
+    noise, stride = spread, 0.0
+    if hints.climbs and len(usual) > params.long_grid:
+        location = float(usual[params.first_rung])
+        noise, stride = min(spread, location / 3), location / 6
+    return Axis(edges, location, noise, max(finest / 8, 1e-9 * spread), 4 * spread, *ends, stride)
+
 
 _SHIFT = math.exp(
     3.0
@@ -47,6 +112,8 @@ class ForecastParams(NamedTuple):
 
 
 class Jumps(NamedTuple):
+    """Detects a jump in the hidden value, and sets the steps that catch up with it."""
+
     ratios: Floats
     """The likelihood ratios for a jump down, and for one up."""
     stride: Floats
@@ -59,7 +126,7 @@ class Jumps(NamedTuple):
     params: ForecastParams
 
     def next_stride(self, t: int, under: float, upto: float, deviation: float) -> float:
-        """The distribution put `under` and `upto` below the two ends of the interval that was seen."""
+        """`under` and `upto` are the forecast's mass below each end of the interval seen."""
         stride, is_chasing = self.stride[0] * self.params.growth, self.stride[0] != 0.0
         for place in range(2):
             side, odds = 2 * place - 1, _SHIFT if place else 1.0 / _SHIFT
@@ -94,6 +161,8 @@ _DEVIATION = math.pi / math.sqrt(3)  # Of the standard logistic distribution.
 
 
 class Forecast(NamedTuple):
+    """The location and scale of the hidden value's distribution, learnt from intervals."""
+
     regression: Regression
     selector: InteractionSelector
     echoes: Floats

@@ -17,9 +17,11 @@ from graphbandits.learners.auto.censored.forecast import (
     ECHOES,
     Forecast,
     ForecastParams,
+    PriorParams,
+    axis_for,
     new_forecast,
+    shape_for,
 )
-from graphbandits.learners.auto.censored.prior import PriorParams, axis_for, shape_for
 from graphbandits.learners.auto.censored.regression import (
     RegressionParams,
     new_interaction_selector,
@@ -63,6 +65,8 @@ class CensoredAutoParams(NamedTuple):
 
 
 class PlanCache(NamedTuple):
+    """The actions planned for recent forecasts, for reuse when one comes again."""
+
     table: Ints
     life: float
     """How long a plan is kept, as a share of the rounds so far."""

@@ -167,6 +167,8 @@ _HITS, _SQUARES, _WEIGHT = range(3)
 
 
 class InteractionSelector(NamedTuple):
+    """Scores products of inputs, to find the next one worth a weight."""
+
     columns: Ints
     """Each group's two columns. Group c is column c, paired with itself."""
     cells: Floats

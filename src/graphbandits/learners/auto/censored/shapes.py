@@ -43,6 +43,8 @@ class ShapeParams(NamedTuple):
 
 
 class LogOddsCorrections(NamedTuple):
+    """Normal posteriors of offsets to log odds."""
+
     starts: Ints
     """Where each layer starts in a row, and where the last one ends."""
     pull: Floats
@@ -129,6 +131,8 @@ _BLOCK = (
 
 
 class Hazards(NamedTuple):
+    """Corrections to the chance that the value ends in each cell, given that it got there."""
+
     edges: Floats
     """Where each cell starts, on the forecast's scale, and where the last one ends."""
     corrections: LogOddsCorrections
@@ -174,7 +178,7 @@ class Hazards(NamedTuple):
 
     def layers_in_use(self, location: float, scale: float) -> tuple[int, int]:
         """The first and the last. On a long grid, most layers are far narrower or wider than the
-        distribution. Each would take its own full step on every outcome, and together they overshoot."""
+        distribution. Each would take a full step on every outcome, and together overshoot."""
         narrowest = len(self.corrections.starts) - 2
         if narrowest < self.params.layers_in_use:
             return 0, narrowest
@@ -191,7 +195,7 @@ class Hazards(NamedTuple):
     def fill(
         self, row: int, location: float, scale: float, optimism: float, noise_scale: float, rng: Rng
     ) -> None:
-        """Set `below`, with each correction moved by `optimism` times its variance. It needs no noise."""
+        """Set `below`, with each correction moved by `optimism` times its variance."""
         own, left = self.odds[self.corrections.starts[-2] :], 1.0
         self.set_odds(row, location, scale, len(own), optimism)
         for step in range(len(own)):
@@ -250,6 +254,8 @@ def new_hazards(
 
 
 class PolyaTree(NamedTuple):
+    """Corrections to how each range's probability splits between its halves."""
+
     edges: Floats
     """Where each cell starts, on the forecast's scale, and where the last one ends."""
     corrections: LogOddsCorrections
@@ -281,7 +287,7 @@ class PolyaTree(NamedTuple):
     def fill(
         self, row: int, location: float, scale: float, optimism: float, noise_scale: float, rng: Rng
     ) -> None:
-        """Set `below`, with each correction moved by `optimism` and a normal `noise_scale`, in standard errors.
+        """Set `below`, moving each correction by `optimism` and noise, in standard errors.
 
         The splits at one depth share a draw.
         """

@@ -1,0 +1,121 @@
+"""Text cut into cells. Tables and graph files share these rules for separators and quotation marks.
+
+Arrow does the cutting. This adds what it lacks: ragged rows, and line numbers for errors.
+"""
+
+import csv
+import io
+import re
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
+
+from graphbandits.core.arrays import Indices, Ints
+from graphbandits.files.strings import Strings, found_in, joined
+
+SPACES = " "
+"""As a separator of `split_lines`: any run of white space."""
+_BREAK = r"\r\n|\r|\n"
+_QUOTED = r'"(?:[^"]|"")*"'
+
+
+class MisplacedQuoteError(ValueError):
+    """A quotation mark that would swallow the rows after it."""
+
+    def __init__(self, line: int) -> None:
+        super().__init__(f"a quotation mark is out of place on line {line}")
+
+
+def split_lines(lines: Strings, separator: str, numbers: Indices) -> Any:
+    """An Arrow list of cells for each line. `numbers` are the lines' numbers in the file."""
+    if not pc.any(pc.match_substring(lines, '"')).as_py():
+        if separator == SPACES:
+            return pc.utf8_split_whitespace(lines)
+        return pc.split_pattern(lines, separator)
+    if separator == SPACES:
+        lines = pc.replace_substring(lines, "\t", SPACES)
+    reader = row_reader(lines.to_pylist(), separator, strict=True)
+    rows: list[list[str]] = []
+    with suppress(csv.Error):
+        for row in reader:
+            if reader.line_num > len(rows) + 1:
+                break
+            rows.append(row)
+    if len(rows) < len(lines):
+        raise MisplacedQuoteError(numbers[len(rows)])
+    return pa.array(rows, pa.list_(pa.string()))
+
+
+def row_reader(text: str | list[str], separator: str, strict: bool = False) -> Any:
+    lines = io.StringIO(text, newline="") if isinstance(text, str) else text
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def with_sound_quotes(content: bytes, separator: str, lines_above: int) -> bytes:
+    """Arrow lets a stray quotation mark swallow rows, and takes none after a space."""
+    gap = rf"\x{ord(separator):02x}"
+    cell = rf'(?:{_QUOTED} *| *(?:[^" {gap}\r\n][^{gap}\r\n]*)?)'
+    sound = rf"^{cell}(?:[{gap}\r\n]{cell})*$"
+    if found_in(content, sound):
+        return content
+    text = re.sub(rf"(?<![^{gap}\r\n]) *({_QUOTED}) *", r"\1", content.decode())
+    if found_in(text.encode(), sound):
+        return text.encode()
+    reader, line = row_reader(text, separator, strict=True), 0
+    with suppress(csv.Error):
+        for _ in reader:
+            line = reader.line_num
+    raise MisplacedQuoteError(lines_above + line + 1)
+
+
+def split_rows(
+    content: bytes, separator: str, width: int
+) -> tuple[list[Strings], dict[int, list[str]]]:
+    """The columns of the rows that have this width, and the other rows by their places."""
+    odd: dict[int, str] = {}
+
+    def set_aside(row: Any) -> str:
+        odd[row.number - 1] = row.text
+        return "skip"
+
+    names = list(map(str, range(width)))
+    table = pyarrow.csv.read_csv(
+        pa.BufferReader(content or b"\n"),
+        # Arrow numbers the rows only on one thread, and one block needs no joining.
+        pyarrow.csv.ReadOptions(use_threads=False, column_names=names, block_size=len(content) + 2),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        pyarrow.csv.ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()), check_utf8=False
+        ),
+    )
+    rows = csv.reader(odd.values(), delimiter=separator)
+    return [column.combine_chunks() for column in table.columns], dict(zip(odd, rows))
+
+
+def with_odd_rows(cells: list[Strings], odd: dict[int, list[str]]) -> list[Strings]:
+    is_odd = np.zeros(len(cells[0]) + len(odd), np.bool_)
+    is_odd[list(odd)] = True
+    order = np.where(is_odd, len(cells[0]) + np.cumsum(is_odd), np.cumsum(~is_odd)) - 1
+    return [
+        pa.concat_arrays(
+            [column, pa.array([row[at] if at < len(row) else "" for row in odd.values()])]
+        ).take(order)
+        for at, column in enumerate(cells)
+    ]
+
+
+def breaks_above(cells: list[Strings]) -> Ints:
+    breaks = np.zeros(len(cells[0]), np.int64)
+    for column in cells:
+        if b"\n" in (content := joined(column)) or b"\r" in content:
+            breaks += pc.count_substring_regex(column, _BREAK).to_numpy()
+    return np.cumsum(breaks) - breaks
