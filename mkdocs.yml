@@ -103,5 +103,6 @@ nav:
       - Benchmarks: benchmarks.md
       - Speed, row by row: speed.md
       - Architecture: architecture.md
+      - Compilation: compilation.md
       - Contributing: contributing.md
       - Changelog: changelog.md

@@ -7,6 +7,7 @@ import public_calls
 import pytest
 from capped import faults_from
 
+import graphbandits as gb
 from graphbandits.cli.main import main
 
 
@@ -25,3 +26,13 @@ def test_a_command_shows_no_traceback(error, said, monkeypatch, capsys):
     monkeypatch.setattr("graphbandits.cli.graph._run", fail)
     assert main(["graph", "edges.txt"]) == 2
     assert capsys.readouterr().err.startswith(f"graphbandits: error: {said}")
+
+
+@pytest.mark.parametrize(
+    ("call", "is_clear"),
+    [(lambda: gb.graphs.bandit("x"), True), (lambda: gb.kit.Setting(3).arms, False)],
+)
+def test_an_accidental_type_error_is_not_taken_for_a_refusal(call, is_clear):
+    with pytest.raises(TypeError) as caught:
+        call()
+    assert public_calls.is_a_refusal(caught.value) == is_clear

@@ -2,7 +2,6 @@
 
 import doctest
 import importlib
-import inspect
 import pkgutil
 import re
 import runpy
@@ -14,6 +13,7 @@ from pathlib import Path
 
 import doc_files
 import pytest
+from helpers import LEARNER_CLASSES
 from matplotlib import pyplot
 from test_service import running
 
@@ -147,7 +147,10 @@ def test_every_example_file_is_listed_and_is_run_somewhere():
 def test_every_public_name_is_described_and_every_learner_is_listed():
     for module in (gb, gb.envs, gb.graphs, gb.kit, gb.problems):
         for name in module.__all__:
-            assert inspect.getdoc(getattr(module, name)), name
+            assert getattr(module, name).__doc__, name
+            assert not getattr(module, name).__doc__.startswith(f"{name}("), name  # Generated.
+    for learner in LEARNER_CLASSES:
+        assert f"gb.{learner.__name__}(" in learner.__doc__.partition(">>>")[2], learner
     page = (ROOT / "docs" / "learners.md").read_text("utf-8")
     unlisted = {name for name in gb.learners.__all__ if not re.search(rf"`{name}[`(]", page)}
     assert unlisted == {"Learner", "Needs"}

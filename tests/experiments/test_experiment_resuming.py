@@ -169,7 +169,7 @@ def test_data_that_a_start_reads_is_never_mixed_in(tmp_path):
 
 AWKWARD = """
 import enum, random, numpy as np, scipy.stats
-from graphbandits.simulate.experiment.fingerprint import Fingerprinter
+from graphbandits.experiments.fingerprint import Fingerprinter
 Mode = enum.Enum("Mode", "A B C D E F")
 class Names(set): pass
 values = {*Mode}, Names("abcdef"), scipy.stats.beta(2, 5), np.random.normal, random.gauss

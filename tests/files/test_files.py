@@ -75,7 +75,7 @@ def test_blank_lines_in_a_lone_column_are_counted(read):
 
 def test_an_unclear_mark_is_asked_about(read):
     content = "x;y\n950;a\n1.332;b\n"
-    with pytest.raises(ValueError, match=r"line 3 has '1\.332'.*--decimal"):
+    with pytest.raises(ValueError, match=r"line 3 has '1\.332'.*decimal="):
         read(content, "x")
     assert [read(content, "x", mark).values[1] for mark in ".,"] == [1.332, 1332]
 

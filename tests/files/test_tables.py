@@ -114,7 +114,7 @@ def test_other_rows_and_columns_settle_the_decimal_mark(read):
     assert read("k|x\na|1.332\nb|2,5\n").where(["k=a"]).numbers("x").tolist() == [1332]
     assert read("x;y\n1.332;2,5\n").numbers("x").tolist() == [1332]
     assert read("x,y\n1.332,2.5\n").numbers("x").tolist() == [1.332]
-    with pytest.raises(ValueError, match="--decimal"):
+    with pytest.raises(ValueError, match="decimal="):
         read("x;y\n1.332;2.5\n").numbers("x")
 
 
@@ -186,11 +186,11 @@ def test_the_whole_column_settles_day_or_month_first(holding):
     assert holding("1/2/2024", "13/2/2024").dates("x")[0] == np.datetime64("2024-02-01")
     assert holding("1/2/2024", day_first=False).dates("x")[0] == np.datetime64("2024-01-02")
     assert holding("1/2/2024", "1/13/2024").take([0]).dates("x")[0] == np.datetime64("2024-01-02")
-    with pytest.raises(ValueError, match=r"line 3 .*--day-first or --month-first"):
+    with pytest.raises(ValueError, match=r"line 3 .*day_first=True or day_first=False"):
         holding("1/1/2024", "1/2/2024").dates("x")
     with pytest.raises(ValueError, match="mixes day-first"):
         holding("13/1/2024", "1/13/2024").dates("x")
-    with pytest.raises(ValueError, match="--day-first"):
+    with pytest.raises(ValueError, match="day_first="):
         parse_date("1/2/2024")
 
 
@@ -291,7 +291,7 @@ def test_every_format_gives_the_same_table(read):
 
 def test_sheets(read):
     content = workbook(May=[["x"], [1]], June=[[], [None, "x"], [None, 2], [None, "?"]])
-    with pytest.raises(ValueError, match="'May', 'June'; say which with --sheet"):
+    with pytest.raises(ValueError, match="'May', 'June'; say which with sheet="):
         read(content, "x")
     with pytest.raises(ValueError, match="line 4 has '\\?'"):
         read(content, "x", sheet="june").numbers("x")
@@ -426,7 +426,9 @@ def test_any_dialect_gives_the_clean_table_or_an_error(read):
         except ValueError as error:
             refusals.append(str(error))
     assert len(refusals) < 75
-    assert not [each for each in refusals if "--d" not in each and "in the middle" not in each]
+    assert not [
+        each for each in refusals if "say which" not in each and "in the middle" not in each
+    ]
 
 
 def test_importing_loads_no_pandas():
@@ -442,7 +444,7 @@ def test_each_kind_of_workbook(suffix, tmp_path):
     assert table.labels("store")[1] == ("north", "south", "Zoë")
     assert table.flags("open").tolist() == shop["open"].tolist()
     assert table.numbers("sold").tolist() == shop["sold"].tolist()
-    with pytest.raises(ValueError, match="no sheet is named 'May'; --sheet takes 'Sheet1'"):
+    with pytest.raises(ValueError, match="no sheet is named 'May'; sheet= takes 'Sheet1'"):
         read_table(tmp_path / f"shop{suffix}", ["sold"], sheet="May")
 
 

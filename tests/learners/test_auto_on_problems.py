@@ -8,7 +8,7 @@ import pytest
 from problem_cases import CASES, play
 
 import graphbandits as gb
-from graphbandits.learners.auto.censored.regression import new_regression
+from graphbandits.learners.auto.censored.regression import RegressionParams, new_regression
 from graphbandits.learners.base import Setting
 from graphbandits.problems import Approve, Bid, Dose, Price, Reserve, Stock, Timeout
 from graphbandits.theory.fit import fits
@@ -178,7 +178,7 @@ def test_the_regression_stays_the_exact_posterior_as_priors_are_refitted():
     rng = np.random.default_rng(0)
     rows = rng.normal(size=(60, 4))
     targets = rows @ [1, 0, 2, 0] + rng.normal(size=60)
-    regression = new_regression([4.0, 1.0, 1.0, 1.0], [0, 1, 1, 1], 0, 0)
+    regression = new_regression([4.0, 1.0, 1.0, 1.0], [0, 1, 1, 1], 0, 0, RegressionParams())
     for row, target in zip(rows, targets):
         regression.clear()
         for slot, value in enumerate(row):
@@ -207,7 +207,7 @@ def test_auto_stays_finite_on_wild_input(seed):
             agent.update(decision, sold=min(demand, decision.arm))
     assert "nan" not in agent.explain()
     state = agent._log.runner.stepper.state
-    assert np.isfinite(state.worth).all()
+    assert np.isfinite(state.expected_payoffs).all()
     assert np.isfinite(state.forecasts[0].regression.covariance).all()
 
 

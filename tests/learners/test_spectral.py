@@ -108,7 +108,7 @@ def test_spectral_ts_draws_from_the_eigenbasis_posterior(basis):
     draws = []
     for _ in range(8000):
         player.choose()
-        draws.append(-player.state.shelf.scores)
+        draws.append(-player.state.items.scores)
     draws = (
         np.array(draws) + player.state.ratings_seen.origin() + player.state.ratings_seen.centre()
     )
@@ -214,15 +214,15 @@ def test_auto_ignores_the_units_of_ratings_and_similarities():
 
 
 @pytest.mark.parametrize("most_edges", [100_000, 300])
-def test_auto_climbs_a_grid_even_when_it_solves_only_nearby(most_edges, monkeypatch):
-    monkeypatch.setattr(spectral, "_MOST_EDGES", most_edges)
+def test_auto_climbs_a_grid_even_when_it_solves_only_nearby(most_edges):
+    nearby = spectral.SpectralAuto(spectral.SpectralAutoParams(most_edges=most_edges))
     places, peaks = (
         np.argwhere(np.ones((30, 30))),
         np.random.default_rng(0).uniform(5, 25, (9, 1, 2)),
     )
     ratings = np.exp(-((places - peaks) ** 2).sum(axis=2) / 100)
     env = gb.envs.Ratings(gb.problems.Recommend(gb.graphs.grid(30, 30), False), ratings, sd=0.05)
-    learners = [gb.Auto(), gb.SpectralUCB(penalty="flat")]
+    learners = [nearby, gb.SpectralUCB(penalty="flat")]
     auto, blind = gb.compare(learners, env, 100, runs=6, workers=1).summary()["regret"]
     assert auto < 0.4 * blind
 

@@ -33,6 +33,8 @@ def short_lots(monkeypatch):
 
 
 @needs_signals
+# Python drops an interrupt that lands in a callback of the garbage collector, as Hypothesis sets.
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
 @pytest.mark.parametrize("case", TRIALS["CASES"])
 def test_interrupts_at_random_times(case, store):
     handler = signal.getsignal(signal.SIGALRM)

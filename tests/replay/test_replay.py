@@ -12,7 +12,7 @@ from graphbandits.cli.main import main
 from graphbandits.problems.spec import amounts_grid
 from graphbandits.replay.findings import FIXED, PAST
 from graphbandits.replay.log import mass_at_maximum
-from graphbandits.report.replay import BEST_FIXED, replay_text
+from graphbandits.report.replay import BEST_FIXED
 
 
 @pytest.fixture(autouse=True)
@@ -45,7 +45,8 @@ def replay(capsys):
             return capsys.readouterr().err
         found = json.loads(capsys.readouterr().out)
         rows = {row["learner"]: row for row in found["learners"]}
-        return {**found, **rows, "text": " ".join(replay_text(found).split())}
+        assert main(arguments) == 0
+        return {**found, **rows, "text": " ".join(capsys.readouterr().out.split())}
 
     return run
 

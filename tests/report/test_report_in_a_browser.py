@@ -1,15 +1,17 @@
-"""Reports in Chromium. It needs `chromedriver` on the path, and `pip install selenium`."""
+"""Reports in Chromium. It needs `chromedriver` on the path."""
 
+import os
 import shutil
 
 import pytest
 from report_cases import LABELS, fifteen_learners, two_learners
+from selenium import webdriver
+from selenium.webdriver import Keys
+from selenium.webdriver.support.wait import WebDriverWait as Wait
 
 if not (DRIVER := shutil.which("chromedriver")):
+    assert "GRAPHBANDITS_TEST_BROWSER" not in os.environ, "there is no chromedriver"
     pytest.skip("there is no chromedriver", allow_module_level=True)
-webdriver = pytest.importorskip("selenium.webdriver")
-Keys = webdriver.Keys
-Wait = pytest.importorskip("selenium.webdriver.support.wait").WebDriverWait
 
 
 @pytest.fixture(scope="module")

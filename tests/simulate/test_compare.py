@@ -72,7 +72,7 @@ def test_the_progress_bar_is_on_standard_error_and_only_on_a_terminal(capsys):
 def test_ctrl_c_is_not_lost_inside_the_compiler():
     script = """
 import signal
-from graphbandits.core.interrupts import interrupts_between_passes
+from graphbandits._jit._entry import interrupts_between_passes
 signal.signal(signal.SIGINT, signal.default_int_handler)
 class Finalised:
     def __del__(self):  # Python drops an exception raised here, as it does in LLVM's callbacks.

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import traceback
 import zlib
 from pathlib import Path
 from typing import NamedTuple
@@ -42,6 +43,7 @@ RIGHT = {
 SPECIAL = {
     "Agent": {"learner": gb.Exp3()},
     "Agent.add_arms": {"arms": [7]},
+    "Agent.backup": {"path": "backup.db"},
     "Agent.cancel": {"decision": 1},
     "Agent.choose": {"available": [0, 1]},
     "Agent.choose_many": {"keys": ["a", "b"], "available": [0, 1]},
@@ -105,7 +107,7 @@ SPECIAL = {
 SPECIAL["problems.Custom"]["values"] = [0, 1, 2]
 NOT_TRIED = {"Decision", "Decisions", "Interrupted", "Learner", "Measure", "Needs", "Results"}
 NOT_TRIED |= {"envs.Environment", "graphs.FeedbackGraph", "graphs.Graph", "problems.Problem"}
-NOT_TRIED |= {"Graph.assemble", "Sweep", "Trace", "Graph.dealer", "kit.Setting"}
+NOT_TRIED |= {"Graph.assemble", "Sweep", "Trace", "Graph.sampler", "kit.ArmChange", "kit.Setting"}
 """These are abstract, or hold what they are given, or are for the package's own use."""
 NOT_TRIED |= {"Agent.series"}  # It has no named parameter, and `Agent.open` tries the same names.
 
@@ -211,6 +213,16 @@ def _play(learner, env):
     assert np.isfinite(gb.compare(learner, env, 5, runs=1, workers=1, progress=False).regret).all()
 
 
+def is_a_refusal(error):
+    """Whether a `raise` of ours made it, or the system did, for a path."""
+    last = traceback.extract_tb(error.__traceback__)[-1]
+    is_ours = Path(gb.__file__).parent in Path(last.filename).parents
+    is_meant = (
+        is_ours and last.line.startswith("raise ") and isinstance(error, ValueError | TypeError)
+    )
+    return bool(str(error)) and (is_meant or isinstance(error, OSError))
+
+
 def faults():
     """A right call must work. An awkward one may be refused, as a bad value, type or path."""
     one_in = max(4 // EFFORT, 1)
@@ -230,6 +242,6 @@ def faults():
                 try:
                     public.call_and_use({**right, parameter: make()})
                 except Exception as error:
-                    if not (isinstance(error, ValueError | TypeError | OSError) and str(error)):
+                    if not is_a_refusal(error):
                         yield label, error
                 plt.close("all")

@@ -97,7 +97,7 @@ def _exp3_set(run: BoundTerms) -> Floats:
         q_sum = _hardness(run)
     if not run.state.adaptive or math.isinf(run.state.rate.floor):
         return run.second_order(q_sum)
-    if run.state.held:
+    if run.state.lazy_rate:
         raise run.refuse('without rate="epochs"')
     return 2 * _adaptive(run, q_sum * run.t)
 
@@ -123,7 +123,7 @@ def _exp3_ix(run: BoundTerms) -> Floats:
         gamma = rate.first if gamma is None else gamma
         most = q_sum(gamma) if gamma > 1e-100 else _hardness(run)
         return np.asarray(run.second_order(most) + gamma * most * run.t)
-    if run.state.held or gamma is not None:
+    if run.state.lazy_rate or gamma is not None:
         raise run.refuse("at the paper's rate and γ, or at a constant rate")
     least_gamma = np.sqrt(run.log_arms / (run.arms * run.t))
     return 4 * _adaptive(run, q_sum(least_gamma) * run.t)
