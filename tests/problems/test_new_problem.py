@@ -37,7 +37,7 @@ def test_one_file_and_one_export_give_a_problem_both_commands(tmp_path):
     assert "of each purchase" in command("replay offer --help")
     least = np.random.default_rng(0).choice([3, 4], 400)
     (tmp_path / "quotes.csv").write_text("least\n" + "\n".join(map(str, least)))
-    found = json.loads(command("replay offer quotes.csv --worth 10 --runs 1 --json"))
+    found = json.loads(command("replay offer quotes.csv --worth 10 --uncut --runs 1 --json"))
     payoffs = {row["learner"]: row["payoff"] for row in found["learners"]}
     assert found["series"][0]["best_fixed"] == 4
     assert payoffs["Auto"] > 0.8 * max(payoffs.values()) > 0
@@ -47,4 +47,4 @@ def test_one_file_and_one_export_give_a_problem_both_commands(tmp_path):
     command("agent update buy.db order=a accepted=yes")
     command("agent show buy.db --export log.csv")
     header, row = (tmp_path / "log.csv").read_text("utf-8-sig").splitlines()
-    assert dict(zip(header.split(","), row.split(",")))["accepted"] == "True"
+    assert dict(zip(header.split(","), row.split(",")))["accepted"] == "true"

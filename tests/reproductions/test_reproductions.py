@@ -3,6 +3,7 @@
 import importlib
 import json
 import math
+import re
 from pathlib import Path
 
 import numpy as np
@@ -33,6 +34,22 @@ INSIDE, ACROSS, ABOVE, BELOW = (
     BootstrapEstimate(3, 2.1, 4),
     BootstrapEstimate(0, -1, 0.9),
 )
+QUICK_OUTCOMES = {
+    "observability": "uuhhhhu",
+    "graph-size": "hh",
+    "implicit-exploration": "huhvuu",
+    "erdos-renyi": "uhfu",
+    "unknown-r": "fuuu",
+    "noisy-grid": "hfuuuuuuuu",
+    "random-weights": "huv",
+    "faint-edges": "fff",
+    "hidden-graphs": "fhhu",
+    "spectral": "uvhhuu",
+    "effective-dimension": "hhfhuh",
+    "influence": "hffffu",
+    "side-streets": "huhh",
+}
+"""At seed 0, each check holds, fails, is unclear or is void. Quick runs settle few claims."""
 UNDEFINED = BootstrapEstimate(*[math.nan] * 3)
 
 
@@ -132,10 +149,14 @@ def test_only_a_fixed_grid_of_gaps_exposes_uniform_play():
 
 
 @pytest.mark.parametrize(("name", "learner"), [("graph-size", "Exp3G"), ("faint-edges", "Exp3WIX")])
-def test_a_learner_that_does_not_learn_is_found_out(name, learner, monkeypatch):
+def test_the_gallerys_verdict_holds_and_a_learner_that_does_not_learn_loses_it(
+    name, learner, monkeypatch
+):
+    row = re.search(rf"\| \[`{name}`\].* \| (\w+) \|", (DOCS / "gallery.md").read_text("utf-8"))
+    job = ReproductionJob(quick=name == "graph-size", workers=1)
+    assert reproduce(name, job).verdict == row[1].lower() == "reproduced"
     monkeypatch.setattr(gb, learner, gb.Uniform)
-    finding = reproduce(name, ReproductionJob(quick=True, workers=1))
-    assert {check.outcome for check in finding.checks} == {"fails"}
+    assert {check.outcome for check in reproduce(name, job).checks} == {"fails"}
 
 
 @pytest.mark.parametrize("name", CATALOGUE)
@@ -143,6 +164,7 @@ def test_each_ends_in_a_figure_and_a_verdict(name, command):
     status, printed, _ = command(f"{name} --json")
     (found,) = json.loads(printed)
     assert (status, found["name"], found["quick"]) == (0, name, True)
+    assert "".join(check["outcome"][0] for check in found["checks"]) == QUICK_OUTCOMES[name]
     assert any(check["control"] for check in found["checks"])
     points = [point for panel in found["panels"] for point in panel["points"]]
     assert all(point["low"] - 1e-9 <= point["value"] <= point["high"] + 1e-9 for point in points)

@@ -34,6 +34,8 @@ RIGHT = {
     "replay route": "net.tntp --source 1 --sink 3 --rounds 5 --runs 1",
     "agent choose": "shop.db shop.csv",
     "agent update": "shop.db date=2024-01-10 sold=0",
+    "agent backup": "shop.db copy.db",
+    "agent restore": "restored.db shop.db",
     "agent show": "shop.db",
     "agent evaluate": "shop.db",
     "graph": "edges.txt --directed --self-loops",

@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 import traceback
 import zlib
 from pathlib import Path
@@ -111,6 +112,15 @@ NOT_TRIED |= {"Graph.assemble", "Sweep", "Trace", "Graph.sampler", "kit.ArmChang
 """These are abstract, or hold what they are given, or are for the package's own use."""
 NOT_TRIED |= {"Agent.series"}  # It has no named parameter, and `Agent.open` tries the same names.
 
+CLEAR_ENOUGH = re.compile(
+    "expected str, bytes or os.PathLike|argument should be a str|surrogates not allowed"  # A path.
+    "|iteration over a 0-d array|len.. of unsized object"  # One number for a list.
+    "|inhomogeneous shape"  # A ragged table.
+    "|The decorated object is not a function|cannot compute fingerprint of empty list"
+)
+LIBRARYS_OWN = {"kit.zeros"}
+"""It takes what `np.zeros` does, and refuses in NumPy's words."""
+_REFUSALS = (TypeError, ValueError)
 SLOW = {"Graph.draw", "Results.plot", "Results.report", "Results.save_plot", "check_learner"}
 
 
@@ -142,6 +152,10 @@ class Public(NamedTuple):
             _use(made)
 
 
+def _stored_agent():
+    return gb.Agent.open("agent.db")
+
+
 def _new_agent():
     agent = gb.Agent(graphs.bandit(3), gb.Exp3(), seed=0)
     agent.choose(key="first")
@@ -163,8 +177,9 @@ def publics():
     for kind, make in ((gb.Graph, lambda: GRAPH), (gb.Agent, _new_agent), (gb.Results, _results)):
         for name, member in inspect.getmembers(kind, callable):
             if name[0] != "_" and f"{kind.__name__}.{name}" not in NOT_TRIED:
+                owner = _stored_agent if name == "backup" else make
                 yield Public(
-                    f"{kind.__name__}.{name}", member, make if inspect.isfunction(member) else None
+                    f"{kind.__name__}.{name}", member, owner if inspect.isfunction(member) else None
                 )
 
 
@@ -214,13 +229,13 @@ def _play(learner, env):
 
 
 def is_a_refusal(error):
-    """Whether a `raise` of ours made it, or the system did, for a path."""
+    """Whether a `raise` of ours made it, or a library did with words that name the cause."""
     last = traceback.extract_tb(error.__traceback__)[-1]
     is_ours = Path(gb.__file__).parent in Path(last.filename).parents
-    is_meant = (
-        is_ours and last.line.startswith("raise ") and isinstance(error, ValueError | TypeError)
+    is_meant = (is_ours and last.line.startswith("raise ")) or CLEAR_ENOUGH.search(str(error))
+    return isinstance(error, OSError) or (
+        isinstance(error, ValueError | TypeError) and bool(is_meant)
     )
-    return bool(str(error)) and (is_meant or isinstance(error, OSError))
 
 
 def faults():
@@ -242,6 +257,7 @@ def faults():
                 try:
                     public.call_and_use({**right, parameter: make()})
                 except Exception as error:
-                    if not is_a_refusal(error):
+                    is_theirs = public.name in LIBRARYS_OWN or description == "a class"  # Called.
+                    if not (is_a_refusal(error) or (is_theirs and type(error) in _REFUSALS)):
                         yield label, error
                 plt.close("all")

@@ -44,8 +44,11 @@ def _emits(signature: Any) -> Callable[[Callable[..., Any]], None]:
         def generate(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
             return emit(context, builder, *arguments)
 
-        typed = signature, generate
-        by_arity = (lambda _, a: typed, lambda _, a, b: typed, lambda _, a, b, c: typed)
+        def typed(first: Any) -> Any:
+            is_other_array = isinstance(first, numba.types.Array) and first.dtype != numba.float64
+            return None if is_other_array else (signature, generate)
+
+        by_arity = (lambda _, a: typed(a), lambda _, a, b: typed(a), lambda _, a, b, c: typed(a))
         _INTRINSICS[emit.__name__] = intrinsic(by_arity[len(signature.args) - 1])
 
     return register

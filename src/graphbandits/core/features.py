@@ -16,7 +16,14 @@ import numpy as np
 
 from graphbandits._jit.compile import kernel
 from graphbandits.core.arrays import Floats, read_only
-from graphbandits.core.validation import LARGEST_NUMBER, listed, number, require_few, whole_number
+from graphbandits.core.validation import (
+    LARGEST_NUMBER,
+    listed,
+    number,
+    require_few,
+    require_label,
+    whole_number,
+)
 
 MOST_FEATURES = 10_000
 _MOST_SPELLINGS = 100_000
@@ -79,6 +86,8 @@ class Features:
         self.names = Names(features)
         self.names.are_given, self.names.spellings = self.are_named, {}
         whole_number("the number of features", len(self.names), 0, MOST_FEATURES)
+        for name in self.names:
+            require_label("the name of a feature", name)
         self._name_set = frozenset(self.names)
         if len(self._name_set) < len(self.names):
             raise ValueError(f"a feature is listed more than once in {listed(self.names, 30)}")

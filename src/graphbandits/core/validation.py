@@ -110,6 +110,15 @@ def require_axes(ax: Any) -> None:
         raise TypeError(f"ax must be one of Matplotlib's Axes, not a {type(ax).__name__}")
 
 
+def require_label(name: str, value: Any) -> None:
+    try:
+        hash(value)
+    except TypeError:
+        raise TypeError(
+            f"{name} must be a label, such as text or a number, not {value!r}"
+        ) from None
+
+
 def listed(items: Iterable[object], most: int = 8) -> str:
     """The first few items, for a message."""
     first = [repr(item) for item in islice(items, most + 1)]

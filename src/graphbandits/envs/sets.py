@@ -184,7 +184,7 @@ class Sets(SetEnvironment):
             highest = table.max(axis=0) * _CLEAR_ROAD * _JAM_FACTOR
         else:
             self._draws = SetLosses(table, _UNIFORM, number("noise", noise, 0, 1))
-            highest = table.max(axis=0) * (1 + noise)
+            highest = table.max(axis=0) * (1 + self._draws.width)
         if noise == "bernoulli":
             number("with Bernoulli noise, the largest mean", table.max(), 0, 1)
             highest = np.ones(len(highest))

@@ -1,7 +1,7 @@
 """A picture of a small graph."""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import networkx
@@ -89,7 +89,7 @@ def _shades(graph: FeedbackGraph, measure: Measure) -> dict[Any, float] | None:
 
 
 def _positions(graph: FeedbackGraph, arms: Any) -> list[int]:
-    if isinstance(arms, str):
+    if isinstance(arms, str) or not isinstance(arms, Iterable | Measure):
         raise TypeError(f"marked must list arms, such as [{arms!r}]")
     return [
         graph.labels.position(arm) for arm in (arms.witness if isinstance(arms, Measure) else arms)

@@ -113,6 +113,8 @@ def settle_listing(
     weights: str | None,
 ) -> Parts:
     both_ways = directed is not None and not true_or_false("directed", directed)
+    if not isinstance(weights, str | None):
+        raise TypeError(f"weights must name their meaning, such as 'signal', not {weights!r}")
     most = 1.0 if weights in ("signal", "probability") else LARGEST_NUMBER
     matrix = matrix_of(listing, labels, both_ways, most, weights == "ignore")
     unclear = list(listing.doubt.options if listing.doubt else ())
@@ -177,7 +179,10 @@ def _triple(edge: Any) -> tuple[Arm, Arm, float]:
 
 
 def _arms_named_in(triples: list[tuple[Arm, Arm, float]]) -> list[Arm]:
-    arms = list(dict.fromkeys(arm for triple in triples for arm in triple[:2]))
+    try:
+        arms = list(dict.fromkeys(arm for triple in triples for arm in triple[:2]))
+    except TypeError as error:
+        raise TypeError(f"each end of an edge must be a label: {error}") from None
     return sorted(arms) if all(isinstance(arm, int) for arm in arms) else arms
 
 

@@ -48,12 +48,13 @@ def read_graph(
     with errors_naming(path):
         listing = read_listing(path, format, header, columns, exact_labels)
         unweighted = listing.weights is None or (listing.weights == 1).all()
-        if weights not in (None, "ignore") and listing.unread and unweighted and columns is None:
+        is_weighted = isinstance(weights, str) and weights != "ignore"
+        if is_weighted and listing.unread and unweighted and columns is None:
             raise ValueError(
                 f"it has no weights, unless in {listed(listing.unread)}; name them weight"
             )
         is_distance = _DISTANCE.search(folded(listing.weight_name))
-        if weights not in (None, "ignore") and is_distance and columns is None:
+        if is_weighted and is_distance and columns is None:
             raise ValueError(
                 f"the column {listing.weight_name!r} looks like a distance, but a larger weight "
                 "means a closer tie; give a column such as 1 / (1 + distance), named weight"

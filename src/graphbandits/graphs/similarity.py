@@ -124,5 +124,8 @@ def _coded(what: str, column: Iterable[Any]) -> tuple[Ints, Labels]:
         raise TypeError(f"{what} must be a column of labels, not {column!r}")
     require_few(what, column)
     places: dict[Any, int] = {}
-    codes = [places.setdefault(plain(each), len(places)) for each in column]
+    try:
+        codes = [places.setdefault(plain(each), len(places)) for each in column]
+    except TypeError as error:
+        raise TypeError(f"{what} must be a column of labels: {error}") from None
     return np.array(codes, np.int64), Labels(places, what)

@@ -54,7 +54,7 @@ def column_of(name: str, values: Any, count: int | None = None) -> list[Any]:
         raise TypeError(f"{name} must list a value for each decision, not be {values!r}")
     if hasattr(values, "columns"):
         return column_of(name, values.to_dict("records"), count)  # type: ignore[attr-defined]
-    is_flat = isinstance(values, np.ndarray) and values.dtype.kind in "biuf"
+    is_flat = isinstance(values, np.ndarray) and values.ndim and values.dtype.kind in "biuf"
     rows = values.tolist() if is_flat else list(islice(values, LARGEST_BATCH + 1))  # type: ignore[attr-defined]
     whole_number(f"the length of {name}", len(rows), 0, LARGEST_BATCH)
     if count is not None and len(rows) != count:
@@ -69,7 +69,7 @@ def rows_of(columns: Mapping[str, Any], count: int) -> list[dict[str, Any]]:
 
 def _contexts_of(contexts: Any, spec: AgentSpec) -> list[Any]:
     if isinstance(contexts, Mapping):
-        return rows_of(contexts, len(next(iter(contexts.values()), ())))
+        return rows_of(contexts, len(column_of("each feature", next(iter(contexts.values()), ()))))
     if hasattr(contexts, "columns") and not spec.features.are_named:
         return [list(row) for row in contexts.itertuples(index=False)]
     return column_of("contexts", contexts)

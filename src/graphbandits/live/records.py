@@ -180,7 +180,7 @@ def parts_of(name: str) -> str | tuple[str, ...]:
 
 def _part(what: str, part: Any) -> str:
     part = part.astype("datetime64[us]").item() if isinstance(part, np.datetime64) else plain(part)
-    if part is None or part != part:
+    if part is None or (part != part) is True:
         raise ValueError(f"{what} has a part that is missing")
     if isinstance(part, datetime.date):
         return part.isoformat().removesuffix("T00:00:00")

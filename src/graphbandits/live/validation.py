@@ -57,7 +57,7 @@ def checked_outcome(
         by_arm = spec.request_on(graph).revealed
     if instead is not None:
         instead = plain(instead)
-        if instead == decision.arm:
+        if (instead == decision.arm) is True:  # A missing value of pandas is neither.
             instead = None
         else:
             played = position_for(spec, instead)

@@ -150,6 +150,8 @@ def _rules_of(payoff: Payoff, seen: Sight) -> PayoffRules:
     shown: Sight = compilable(seen)
 
     class CustomRules(NamedTuple):
+        """A user's two functions, for compiled code."""
+
         def payoff(self, action: float, value: float, context: Floats, place: int) -> float:
             return float(earned(action, value))
 

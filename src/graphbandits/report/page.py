@@ -1,11 +1,12 @@
 """One self-contained HTML page, from plain data.
 
 >>> from graphbandits.report.page import Page
->>> from graphbandits.report.sections import Code, Facts, HeatMap, Line, LineChart, Table
+>>> from graphbandits.report.sections import Code, Facts, HeatMap, Line, LineChart
+>>> from graphbandits.report.sections import TableSection
 >>> measured = Line("Exp3", x=[100, 1000], y=[20, 65], low=[18, 60], high=[22, 70])
 >>> fitted = Line("Exp3, fitted", [100, 1000], [20, 63], style=0, guide=True)
 >>> sections = [
-...     Table("Exponents", ["Learner", "Exponent"], [["Exp3", "0.51"]], note="Of 20 runs."),
+...     TableSection("Exponents", ["Learner", "Exponent"], [["Exp3", "0.51"]], note="20 runs."),
 ...     LineChart("Regret", [measured, fitted], "T", "Regret", log_x=True, markers=True),
 ...     HeatMap("Tuning", {"Exp3": [[20, 65]]}, ["0.1"], ["100", "1,000"], "T", "Rate", "Regret"),
 ...     Facts("Settings", {"Seed": "0"}),

@@ -209,7 +209,7 @@ class Measurements:
     def difference(self, learner: str, other: str) -> tuple[float, float, float]:
         """The mean, low and high of `learner`'s final regret minus `other`'s, paired by run."""
         for name in (learner, other):
-            if name not in self.config.learners:
+            if not isinstance(name, str) or name not in self.config.learners:
                 raise ValueError(f"no learner {name!r}; there are {listed(self.config.learners)}")
         first, second = map(self.config.learners.index, (learner, other))
         mean, low, high = mean_interval(self.regret[[first], :, -1] - self.regret[[second], :, -1])

@@ -12,7 +12,7 @@ from typing import Generic, NoReturn, TypeVar
 from tqdm import tqdm
 
 from graphbandits.core.arrays import Floats
-from graphbandits.core.validation import whole_number
+from graphbandits.core.validation import true_or_false, whole_number
 from graphbandits.simulate.loop import LoopDriver
 
 Job = TypeVar("Job")
@@ -98,6 +98,7 @@ class JobRunner(Generic[Job]):
 
 
 def progress_bar(rounds: int, progress: bool | None) -> "tqdm[NoReturn]":
+    progress = None if progress is None else true_or_false("progress", progress)
     return tqdm(
         total=rounds,
         unit=" rounds",

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from graphbandits.core.arrays import Bools
-from graphbandits.core.validation import listed
+from graphbandits.core.validation import listed, true_or_false
 from graphbandits.graphs.base import FeedbackGraph
 from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.routes.oracle import CYCLIC
@@ -24,7 +24,7 @@ def require_fit(learner: Learner, setting: Setting, has_range: bool, check: bool
     """Without `check`, only what the learner cannot run without is required."""
     lacking = list(_essentials_lacking(learner.needs, setting))
     can_be_forced = not lacking
-    if check and learner.check:
+    if true_or_false("check", check) & true_or_false("check", learner.check):
         lacking += _assumptions_unmet(learner.needs, setting, has_range)
     if not lacking:
         return

@@ -11,7 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphbandits.core.arrays import Bools, Floats, Indices, Ints, read_only
-from graphbandits.core.validation import UnclearError, listed, number, true_or_false, whole_number
+from graphbandits.core.validation import (
+    UnclearError,
+    listed,
+    number,
+    require_label,
+    true_or_false,
+    whole_number,
+)
 from graphbandits.files.graphs.listing import Listing
 from graphbandits.graphs.base import Arm, plain
 
@@ -160,6 +167,7 @@ def _settled(
         if not isinstance(row, tuple | list) or len(row) not in (2, 3):
             raise TypeError(f"a road is (from, to) or (from, to, time), not {row!r:.80}")
         road = tail, head = plain(row[0]), plain(row[1])
+        require_label("each end of a road", road)
         if tail != tail or head != head or tail is None or head is None:
             raise ValueError(f"the road {road!r} lacks an end")
         time = number(f"the time of {road!r}", row[2], 0) if len(row) == 3 else 1.0
@@ -259,6 +267,7 @@ def select_roads(
     places = {node: place for place, node in enumerate(network.nodes)}
     named = [("source", source), ("sink", sink), *(("node to avoid", node) for node in avoid)]
     for name, node in named:
+        require_label(f"the {name}", node)
         if node not in places:
             raise ValueError(f"the {name} {node!r} is on no road; the nodes are {listed(places)}")
     if source == sink:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from graphbandits.core.arrays import Floats, zeros
 from graphbandits.core.features import is_date, seconds_of
 from graphbandits.core.protocol import Feedback, Turn
-from graphbandits.core.validation import positive_number
+from graphbandits.core.validation import positive_number, true_or_false
 from graphbandits.learners.base import Learner, Needs, Setting
 from graphbandits.learners.censored.planner import ValueCells, new_cells
 from graphbandits.problems.stock import Stock, StockRules
@@ -24,7 +24,7 @@ class GradientRule(Learner):
     the week, which it reads from the first date among the features. It ignores all others.
 
     >>> import graphbandits as gb
-    >>> env = gb.envs.Replay(gb.problems.Stock(range(9), price=5, cost=1), [4] * 3000)
+    >>> env = gb.envs.Replay(gb.problems.Stock(range(9), price=5, cost=1), [3.5] * 3000)
     >>> gb.trace(gb.GradientRule(), env).rounds().arm.mode().item()  # Played most.
     4
     """
@@ -37,6 +37,7 @@ class GradientRule(Learner):
 
     def __post_init__(self) -> None:
         positive_number("step", self.step)
+        true_or_false("seasonal", self.seasonal)
         if self.top is not None:
             positive_number("top", self.top)
 
@@ -49,7 +50,7 @@ class GradientRule(Learner):
         top = float(self.top or stock.amounts[-1])
         targets, rounds = (zeros(_HOURS_IN_A_WEEK if self.seasonal else 1) for _ in range(2))
         targets[:] = top / 2
-        return GradientState(stock.rules, new_cells(stock), self.step * top, targets, rounds)
+        return GradientState(stock.rules, new_cells(stock), float(self.step) * top, targets, rounds)
 
 
 class GradientState(NamedTuple):

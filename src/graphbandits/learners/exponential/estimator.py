@@ -13,7 +13,7 @@ from graphbandits._jit.compile import reduction
 from graphbandits.core.arrays import Floats, Indices, zeros
 from graphbandits.core.edges import Edges
 from graphbandits.core.protocol import Feedback, Turn
-from graphbandits.core.validation import number, number_array
+from graphbandits.core.validation import number, number_array, true_or_false
 from graphbandits.graphs.graph import Graph
 from graphbandits.learners.base import Setting
 from graphbandits.learners.exponential.weights import ExpWeights, new_exp_weights
@@ -241,7 +241,8 @@ def _checked_explorers(explorers: Indices, arms: int) -> Indices:
 def _notes_whole(setting: Setting, held: bool) -> bool:
     if not isinstance(setting, Setting):
         raise TypeError(f"setting must be the one that `start` is given, not {setting!r}")
-    return not held or setting.graph.shown != "before" or setting.graph.weights is not None
+    is_held = true_or_false("held", held)
+    return not is_held or setting.graph.shown != "before" or setting.graph.weights is not None
 
 
 @reduction

@@ -37,7 +37,7 @@ class BARE(Learner):
     Where influence goes one way it keeps the most influenced nodes, and regret can be linear.
 
     >>> import graphbandits as gb
-    >>> env = gb.envs.Influence([[0, 0, 0], [0.9, 0, 0.9], [0, 0, 0]])
+    >>> env = gb.envs.Influence([[0] * 9, [0.9] * 9] + [[0] * 9] * 7)
     >>> gb.trace(gb.BARE(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
     1
     """
@@ -54,7 +54,7 @@ class BARE(Learner):
         nodes, horizon = setting.arms, setting.horizon
         log_size = math.log(horizon * nodes)
         # With more hits than this on one node, the test passes whatever is kept.
-        most_hits = int((4 * self.scale * math.sqrt(log_size) + horizon**0.25) ** 2) + 2
+        most_hits = int((4 * float(self.scale) * math.sqrt(log_size) + horizon**0.25) ** 2) + 2
         return BAREState(
             horizon,
             float(self.scale),

@@ -39,7 +39,8 @@ class SpectralEliminator(Spectral):
         if radius is None:
             assert setting.horizon
             tests = 2 * setting.arms * (1 + math.log2(setting.horizon))
-            radius = self.noise * math.sqrt(2 * math.log(tests / self.delta)) + self.norm
+            noise, delta, norm = float(self.noise), float(self.delta), float(self.norm)
+            radius = noise * math.sqrt(2 * math.log(tests / delta)) + norm
         posterior, is_dropped = self.posterior(setting), zeros(setting.arms, np.bool_)
         items, next_phase = new_available_items(setting), np.full(1, 2, np.int64)
         return SpectralEliminatorState(posterior, items, float(radius), is_dropped, next_phase)

@@ -259,7 +259,7 @@ def evaluate(
     20.0
     """
 
-    if isinstance(graph_or_problem, Problem) and (loss_range or reward_range):
+    if isinstance(graph_or_problem, Problem) and not (loss_range is reward_range is None):
         raise ValueError("a problem knows its own range: leave out the range")
     units = Units(loss_range, reward_range, assume_unit=False, clip=False)
     named = Features(0 if features is None else features)
@@ -276,8 +276,9 @@ def evaluated(
         raise ValueError("policies can be evaluated only where an action is one arm")
     miss = 1 - number("confidence", confidence, 0.5, 1 - 1e-12)
     methods: list[Any] = list(method) if isinstance(method, list | tuple) else [method]
-    for each in filter(None, methods):
-        one_of("method", each, METHODS)
+    for each in methods:
+        if each is not None:
+            one_of("method", each, METHODS)
     rows = []
     for each in policies_for(policy, rounds):
         study = PolicyStudy(rounds, each, miss)
