@@ -49,8 +49,9 @@ def _matches(values: Floats, start: int, value: float) -> int:
     if last >= 0 and HAS_VECTORS:
         return vectors.equal(vectors.load(values, min(start, last)), value) >> max(start - last, 0)
     bits = 0
-    for position in range(start, min(start + WIDTH, len(values))):
-        bits |= (values[position] == value) << (position - start)
+    eight = values if HAS_VECTORS else values[start : start + WIDTH]
+    for position in range(len(eight)):
+        bits |= (eight[position] == value) << position
     return bits
 
 
