@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from graphbandits.cli.options import picture, say
-from graphbandits.core.validation import UnclearError
+from graphbandits.core.text import UnclearError
 
 FLAGS = {
     "directed": "--directed (a row `a b` means only that a reveals b) or --undirected",

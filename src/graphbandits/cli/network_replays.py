@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from graphbandits.cli.graph import FLAGS, add_format_options
 from graphbandits.cli.options import add_output_options, add_table_options, deliver
-from graphbandits.core.validation import UnclearError
+from graphbandits.core.text import UnclearError
 
 if TYPE_CHECKING:
     from graphbandits.report.standings import Standings

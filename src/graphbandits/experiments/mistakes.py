@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from graphbandits.core.validation import UnclearError, listed
+from graphbandits.core.text import UnclearError
+from graphbandits.core.validation import listed
 
 
 def suggestion(given: Any, choices: Iterable[str]) -> str:

@@ -14,7 +14,7 @@ from typing import BinaryIO
 
 import charset_normalizer
 
-from graphbandits.core.validation import UnclearError
+from graphbandits.core.text import UnclearError
 
 MOST_BYTES = 2**30
 _BLOCK = 2**24

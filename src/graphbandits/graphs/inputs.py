@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from graphbandits.core.arrays import Floats, Ints
 from graphbandits.core.edges import Edges
+from graphbandits.core.text import UnclearError
 from graphbandits.core.validation import (
     LARGEST_NUMBER,
     MOST_ARMS,
-    UnclearError,
     number,
     number_array,
     one_of,

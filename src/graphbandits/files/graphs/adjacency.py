@@ -5,10 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphbandits.core.validation import UnclearError, listed
+from graphbandits.core.text import UnclearError
+from graphbandits.core.validation import listed
 from graphbandits.files.graphs.cells import TokenizedLines
 from graphbandits.files.graphs.edge_list import MOST_ROWS_ABOVE, names_both_ends
-from graphbandits.files.graphs.listing import Listing, labels_of
+from graphbandits.files.graphs.labels import labels_of
+from graphbandits.files.graphs.listing import Listing
 from graphbandits.files.numbers import is_number
 from graphbandits.files.text import folded
 

@@ -7,9 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from graphbandits.core.arrays import Floats
-from graphbandits.core.validation import UnclearError, listed, whole_number
+from graphbandits.core.text import UnclearError
+from graphbandits.core.validation import listed, whole_number
 from graphbandits.files.graphs.cells import TokenizedLines
-from graphbandits.files.graphs.listing import Listing, labels_of, refuse_slips
+from graphbandits.files.graphs.labels import labels_of, refuse_slips
+from graphbandits.files.graphs.listing import Listing
 from graphbandits.files.numbers import is_number
 from graphbandits.files.text import folded
 

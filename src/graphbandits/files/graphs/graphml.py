@@ -10,7 +10,8 @@ import numpy as np
 from graphbandits._jit.memory import without_collecting
 from graphbandits.core.arrays import Bools, Floats, Indices
 from graphbandits.core.validation import number
-from graphbandits.files.graphs.listing import Listing, labels_of
+from graphbandits.files.graphs.labels import labels_of
+from graphbandits.files.graphs.listing import Listing
 from graphbandits.files.text import line_at
 
 _TRUTHS = {"true": True, "false": False}

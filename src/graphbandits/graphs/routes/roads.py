@@ -11,14 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphbandits.core.arrays import Bools, Floats, Indices, Ints, read_only
-from graphbandits.core.validation import (
-    UnclearError,
-    listed,
-    number,
-    require_label,
-    true_or_false,
-    whole_number,
-)
+from graphbandits.core.text import UnclearError
+from graphbandits.core.validation import listed, number, require_label, true_or_false, whole_number
 from graphbandits.files.graphs.listing import Listing
 from graphbandits.graphs.base import Arm, plain
 
