@@ -1,4 +1,4 @@
-"""No fault in the cache stops the product."""
+"""No fault in the cache, and no fork while it is filled, stops the product."""
 
 import pytest
 from helpers import run_python
@@ -37,3 +37,17 @@ def test_the_files_of_other_versions_are_removed(tmp_path):
         path.rename(path.with_name(f"old-{path.name}"))
     draw(tmp_path)
     assert sorted(tmp_path.rglob("*.nbc")) == current != []
+
+
+def test_a_child_that_is_forked_during_a_compilation_can_compile(tmp_path):
+    script = """
+import os, signal, threading, time, graphbandits as gb
+threading.Thread(target=gb.Agent, args=(gb.graphs.bandit(2), gb.Uniform())).start()
+time.sleep(2)
+if not os.fork():
+    signal.alarm(200)
+    gb.graphs.erdos_renyi(30, 0.3, seed=1)
+    os._exit(0)
+print(os.wait()[1])
+"""
+    assert run_python(script, NUMBA_CACHE_DIR=str(tmp_path)) == "0\n"

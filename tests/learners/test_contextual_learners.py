@@ -12,6 +12,7 @@ from helpers import answer, dense
 from river import compose, linear_model, naive_bayes, preprocessing
 from scipy import optimize, stats
 from sklearn.linear_model import LogisticRegression, SGDRegressor
+from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.tree import DecisionTreeRegressor
@@ -449,3 +450,12 @@ def test_the_bidding_example_with_generated_data_and_with_a_file(monkeypatch, ca
     assert found["surplus"] > 1.1 * found["flat"]
     (tmp_path / "log.csv").write_text("value,rival\n" + "10,4\n20,9\n" * 50)
     assert len(run_example("bidding", monkeypatch, capsys, tmp_path / "log.csv")["values"]) == 100
+
+
+def test_a_regressor_that_needs_more_rows_than_it_has_does_not_stop_the_agent():
+    learner = gb.SquareCBG(KNeighborsRegressor(8))
+    agent = gb.Agent(gb.graphs.bandit(2), learner, features=1, seed=0)
+    for t in range(300):
+        decision = agent.choose([t % 2])
+        agent.update(decision, losses={decision.arm: float(decision.arm != t % 2)})
+    assert sum(agent.choose([t % 2]).arm == t % 2 for t in range(100)) > 80
