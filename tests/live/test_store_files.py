@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from helpers import run_python, sql
+from helpers import loss_table, play, run_python, sql
 
 import graphbandits as gb
 from graphbandits.cli.main import main
@@ -180,7 +180,7 @@ def test_a_backup_replaces_only_an_earlier_backup():
         days(used, 1)
     Path("notes.txt").write_text("keep me")
     for name in ("copy.db", "notes.txt", "shop.db", "shop.db-wal"):
-        with pytest.raises(FileExistsError, match="not an earlier backup"):
+        with pytest.raises(FileExistsError, match=r"not an earlier backup|in use"):
             agent.backup(name)
     assert (outcomes_in("copy.db"), Path("notes.txt").read_text()) == (5, "keep me")
     with pytest.raises(ValueError, match="only an agent with a store"):
@@ -259,3 +259,27 @@ def test_a_reader_does_not_lock_the_owner_out():
         printed = run_python(f"import os; os.chdir({shared!r})\n{TWO_USERS}").splitlines()
     refusal = "shop.db: this user may read it, but not write to it"
     assert printed == ["1", "1 ['shop.db']", refusal, "1002", "2"]
+
+
+@pytest.mark.parametrize("copy_by", ["backup", "hand"])
+@pytest.mark.parametrize("later", [1, 2, 3, 5, 8])
+def test_an_older_copy_is_never_joined_to_the_log_of_a_newer_store(copy_by, later):
+    """However few pages the two differ by."""
+    table = loss_table(40, 3)
+    with gb.Agent(gb.graphs.bandit(3), gb.Exp3IX(), seed=0, store="live.db") as agent:
+        play(agent, table)
+        agent.backup("backup.db")
+    shutil.copy("live.db", "hand.db")
+    with gb.Agent.open("live.db") as agent:
+        play(agent, table[:later])
+    with gb.Agent.open("live.db") as agent:
+        agent.choose()
+        shutil.copy("live.db-wal", f"{copy_by}.db-wal")  # As after a kill and a copy by hand.
+    with pytest.raises(gb.StoreError, match="written for another copy"):
+        gb.Agent.open(f"{copy_by}.db")
+
+
+def test_a_backup_cannot_take_the_name_of_one_of_sqlites_files():
+    agent = gb.Agent(gb.graphs.bandit(3), gb.Exp3IX(), store="live.db")
+    with agent, pytest.raises(ValueError, match="that ending"):
+        agent.backup("live.db-journal")

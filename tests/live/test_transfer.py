@@ -75,3 +75,39 @@ def test_exp3_dom_keeps_what_it_learnt_when_the_new_graph_calls_for_another_copy
     play(agent, [[0.0, 1.0, 1.0]] * 500)
     agent.add_arms([3])
     assert sum(arm in (1, 2) for arm in agent.choose_many(200).arms) < 30
+
+
+class Tally(NamedTuple):
+    plays: np.ndarray
+
+    def choose(self, turn):
+        return turn.available.lowest(self.plays, turn.rng)[0]
+
+    def update(self, feedback):
+        self.plays[feedback.played] += 1
+
+
+class ForgetsToReturn(gb.Learner):
+    def start(self, setting):
+        return Tally(np.zeros(setting.arms))
+
+    def transfer(self, old, new, change):
+        change.copy(old.plays, new.plays)
+
+
+def test_a_transfer_that_does_not_return_true_counts_nothing_twice():
+    agent = gb.Agent(gb.graphs.bandit(2), ForgetsToReturn(), seed=0)
+    play(agent, loss_table(6, 2))
+    agent.add_arms([2])
+    assert agent._log.runner.stepper.state.plays.tolist() == [3, 3, 0]
+
+
+def test_a_start_from_a_mixin_does_not_meet_a_parents_transfer():
+    class Mixin:
+        def start(self, setting):
+            return Tally(np.zeros(setting.arms))
+
+    class Mixed(Mixin, gb.Exp3):
+        pass
+
+    assert Mixed.transfer is gb.Learner.transfer

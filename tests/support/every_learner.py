@@ -1,5 +1,8 @@
 """Short seeded runs of every learner, in each kind of setting that it fits."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 from helpers import LEARNER_CLASSES
 
@@ -40,3 +43,10 @@ def regrets():
             if kind is not gb.Auto:
                 break
     return found
+
+
+if __name__ == "__main__":  # Record the runs that the file lacks.
+    path = Path(__file__).parents[1] / "data" / "recorded_regrets.json"
+    recorded = regrets() | json.loads(path.read_text())
+    lines = [f"  {json.dumps(name)}: {json.dumps(each)}" for name, each in recorded.items()]
+    path.write_text("{\n" + ",\n".join(lines) + "\n}\n")

@@ -87,9 +87,9 @@ def least(_: Any, builder: Any, first: Any, second: Any) -> Any:
 
 
 @_emits(_VECTORS(_VECTORS, numba.float64))
-def above(_: Any, builder: Any, vector: Any, floor: Any) -> Any:
-    is_above = builder.fcmp_ordered(">", vector, _repeated(builder, floor))
-    return builder.select(is_above, vector, _VECTOR([float("inf")] * _WIDTH))
+def at_least(_: Any, builder: Any, vector: Any, floor: Any) -> Any:
+    is_kept = builder.fcmp_ordered(">=", vector, _repeated(builder, floor))
+    return builder.select(is_kept, vector, _VECTOR([float("inf")] * _WIDTH))
 
 
 @_emits(numba.int64(_VECTORS, numba.float64))

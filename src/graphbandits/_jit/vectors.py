@@ -34,9 +34,9 @@ def least(first: Vector, second: Vector) -> float:
 
 
 @intrinsic
-def above(vector: Vector, floor: float) -> Vector:
-    """Values that are not above the floor become infinite."""
-    return np.where(vector > floor, vector, math.inf)
+def at_least(vector: Vector, floor: float) -> Vector:
+    """Values below the floor become infinite."""
+    return np.where(vector >= floor, vector, math.inf)
 
 
 @intrinsic

@@ -59,7 +59,9 @@ def _run(options: argparse.Namespace) -> None:
     reused = len(sweep) * experiment.runs - sweep.played
     remark(f"Played {sweep.played:,} runs and reused {reused:,}. Results: {output}")
     if sweep.earlier:
-        remark(f"The earlier results differ, and are now in {sweep.earlier}")
+        remark(
+            f"The earlier results came from other code or settings, and are now in {sweep.earlier}"
+        )
     if options.report:
         sweep.report(options.report, options.x, options.log)
     if options.plot:

@@ -19,27 +19,32 @@ _NTH_BIT = np.array([bits + [0] * (WIDTH - len(bits)) for bits in _SET_BITS], np
 
 
 @kernel
-def smallest_above(values: Floats, floor: float) -> float:
-    """Infinite if no value is above the floor."""
+def _smallest_from(values: Floats, floor: float) -> float:
     last = len(values) - WIDTH
     if last < 0 or not HAS_VECTORS:
         least = math.inf
         for value in values:
-            least = value if floor < value < least else least
+            least = value if floor <= value < least else least
         return least
     # Values read twice do no harm, so the last eight need no loop of their own.
-    even = odd = vectors.above(vectors.load(values, last), floor)
+    even = odd = vectors.at_least(vectors.load(values, last), floor)
     for start in range(0, last, 2 * WIDTH):
-        even = vectors.lower(vectors.above(vectors.load(values, start), floor), even)
+        even = vectors.lower(vectors.at_least(vectors.load(values, start), floor), even)
         odd = vectors.lower(
-            vectors.above(vectors.load(values, min(start + WIDTH, last)), floor), odd
+            vectors.at_least(vectors.load(values, min(start + WIDTH, last)), floor), odd
         )
     return vectors.least(even, odd)
 
 
 @kernel
 def smallest(values: Floats) -> float:
-    return smallest_above(values, -math.inf)
+    return _smallest_from(values, -math.inf)
+
+
+@kernel
+def smallest_above(values: Floats, floor: float) -> float:
+    """Infinite if no value is above the floor."""
+    return _smallest_from(values, np.nextafter(floor, math.inf))
 
 
 @kernel

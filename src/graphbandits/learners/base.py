@@ -142,7 +142,8 @@ class Learner(ABC):
     def __init_subclass__(cls, **options: Any) -> None:
         super().__init_subclass__(**options)
         # Its parent's method would copy the parent's part of the state, and lose the rest.
-        if "start" in vars(cls) and "transfer" not in vars(cls):
+        nearest = next(each for each in cls.__mro__ if vars(each).keys() & {"start", "transfer"})
+        if "transfer" not in vars(nearest):
             cls.transfer = Learner.transfer  # type: ignore[method-assign]
 
     def reads_losses(self, setting: Setting) -> bool:

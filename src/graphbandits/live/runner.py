@@ -7,6 +7,7 @@ import numpy as np
 
 from graphbandits.core.arrays import Bools, Indices, Ints
 from graphbandits.graphs.graph import Graph
+from graphbandits.learners.base import started
 from graphbandits.live import arms
 from graphbandits.live.columns import DecisionColumns, OutcomeColumns
 from graphbandits.live.records import Dropped, Outcome, PendingDecision
@@ -203,7 +204,10 @@ class Runner:
         old, change = self.stepper, arms.change_between(self.spec, spec)
         new = fresh_state(spec, old.stream, old.max_pending)
         new.stats = arms.transferred_stats(old.stats, self.spec, spec, change)
-        outcomes = [] if spec.learner.transfer(old.state, new.learner_state, change) else latest()
+        outcomes = []
+        if not spec.learner.transfer(old.state, new.learner_state, change):
+            new.learner_state = started(spec.learner, spec.setting)  # It may be half filled.
+            outcomes = latest()
         self.spec = spec
         self.places = new.places = dict.fromkeys(self.places, NOT_DRAWN)
         self.stepper = Stepper(new, self._logs_probabilities)

@@ -2,6 +2,7 @@
 
 import itertools
 import os
+import secrets
 import sqlite3
 from contextlib import closing, suppress
 from pathlib import Path
@@ -17,10 +18,12 @@ _PAGES_AT_ONCE = 10_000  # Ctrl-C acts between them.
 def back_up(source: str | os.PathLike[str], path: str | os.PathLike[str]) -> None:
     """The copy has every call that had returned, also after a kill. Writers need not wait."""
     name, target = os.fspath(path), Path(path).resolve()
+    if target.name.endswith(("-wal", "-shm", "-journal")):
+        raise ValueError(f"{name}: SQLite uses names with that ending for its own files")
     with closing(Store(source)) as store:
-        if beside(target, "-wal").exists() or (
-            target.exists() and not _is_backup_of(store, target)
-        ):
+        if beside(target, "-wal").exists():
+            raise StoreExistsError(f"{name} exists, and is or was in use; choose another name")
+        if target.exists() and not _is_backup_of(store, target):
             raise StoreExistsError(
                 f"{name} exists, and is not an earlier backup of this store; choose another name"
             )
@@ -64,9 +67,9 @@ def _is_backup_of(store: Store, path: Path) -> bool:
 
 def _copy(store: Store, draft: Path, name: str) -> None:
     def copy(other: sqlite3.Connection) -> None:
-        ((schema,),) = store.rows("PRAGMA schema_version")  # From here on, later writes are unseen.
+        store.rows("PRAGMA schema_version")  # From here on, later writes are unseen.
         store.sqlite.backup(other, pages=_PAGES_AT_ONCE, progress=lambda *_: None)
-        execute(other, f"PRAGMA schema_version={schema + 1}")  # See `files.checked_definition`.
+        execute(other, f"PRAGMA schema_version={2**20 + secrets.randbelow(2**30)}")  # See `files`.
 
     draft.touch(0o600)
     with sqlite_errors_named(name), closing(connect(draft, "mode=rw")) as other:

@@ -37,6 +37,8 @@ class Connection:
         self.status = _status_of(self._path)
         self.log_bytes = self.status.log_bytes
         self.checked_at = time.monotonic()
+        self.may_begin_log = True
+        """Whether its next commit may be the first of a log."""
         if may_write:
             self._hold.take()
 

@@ -116,8 +116,12 @@ class Store:
                     self._checkpoint(connection)
                 with connection.sqlite:
                     execute(connection.sqlite, "BEGIN IMMEDIATE" if writes else "BEGIN")
+                    if writes and connection.may_begin_log:
+                        files.advance_schema_version(connection.sqlite)
                     result = work(*arguments)
                     execute(connection.sqlite, "COMMIT")
+                if writes:
+                    connection.may_begin_log = False
                 if writes or not self.may_write:
                     self._confirm(connection)
             except sqlite3.Error as error:
@@ -183,6 +187,7 @@ class Store:
         """
         if not connection.has_its_files():
             return
+        connection.may_begin_log = True
         with closing(connect(self.path, "mode=rw")) as other, connection.sqlite:
             execute(connection.sqlite, "BEGIN IMMEDIATE")
             execute(other, "PRAGMA synchronous=FULL")

@@ -1,4 +1,8 @@
-"""The three files of a store: connecting to them, and checking that they belong together."""
+"""The three files of a store: connecting to them, and checking that they belong together.
+
+SQLite would apply a log to any file that has the right name. So the first commit of each log adds
+one to the schema version, and each backup gets a random one. A log then fits only its own file.
+"""
 
 import os
 import sqlite3
@@ -7,7 +11,7 @@ import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from graphbandits.live.store.errors import StoreError, StoreMissingError, sqlite_errors_named
 
@@ -15,7 +19,6 @@ APPLICATION_ID = int.from_bytes(b"gbnd")
 FORMAT = 1
 SECONDS_TO_WAIT = 600  # For another process's write, which may be a whole night's batch.
 _SECONDS_IN_SQLITE = 0.1  # Ctrl-C cannot act while SQLite waits.
-_LEAST_SCHEMA_VERSION = 6  # Of a store that was not copied by SQLite: one for each CREATE.
 _PAGE_WITH_LOCKS = 0x40000000  # The page at this byte is never written.
 
 
@@ -101,43 +104,56 @@ def checked_definition(name: str, path: Path) -> str:
         # SQLite itself notices when whole pages are missing.
         if not has_log and path.stat().st_size % page:
             raise StoreError(f"{name} is cut short; restore it from a backup")
-        # SQLite's `.backup` gives a copy the schema version 1, and ours gives it the next one.
-        if own_schema and (
-            own_schema > schema or (own_schema == 1 and schema >= _LEAST_SCHEMA_VERSION)
-        ):
+        if own_schema and own_schema > schema:
             raise _foreign_log(name)
         for (definition,) in execute(connection, "SELECT json FROM definition"):
             return str(definition)
     raise StoreError(f"{name} is damaged: it has no definition")
 
 
+def advance_schema_version(connection: sqlite3.Connection) -> None:
+    ((version,),) = execute(connection, "PRAGMA schema_version")
+    execute(connection, f"PRAGMA schema_version={version + 1}")
+
+
 def _schema_version_without_log(name: str, path: Path) -> int | None:
     """None if the file cannot be read alone, as in the middle of a checkpoint."""
-    if _log_skips_pages(path):
+    first = _first_commit(path)
+    if first.skips_pages:
         raise _foreign_log(name)
     with suppress(sqlite3.DatabaseError), closing(connect(path, "immutable=1")) as connection:
-        return int(execute(connection, "PRAGMA schema_version")[0][0])
+        ((version,),) = execute(connection, "PRAGMA schema_version")
+        if version < first.schema_version - 1:
+            raise _foreign_log(name)
+        return int(version)
     return None
 
 
-def _log_skips_pages(path: Path) -> bool:
-    """Whether the file is older than the one that the log began from.
+class _FirstCommit(NamedTuple):
+    """What the start of a log says about the file that it began from."""
 
-    After the log's first commit, each page is in the file or in that commit. The layout is that
-    of SQLite's "WAL File Format". SQLite holds no lock on the log, so it is safe to open.
-    """
+    skips_pages: bool = False
+    """Whether some page is neither in the file nor in this commit, so the file is too old."""
+    schema_version: int = 0
+
+
+def _first_commit(path: Path) -> _FirstCommit:
+    """The layout is that of SQLite's "WAL File Format". SQLite holds no lock on the log."""
     with suppress(OSError, struct.error), beside(path, "-wal").open("rb") as log:
         page_bytes, salts = struct.unpack(">8xI4x8s8x", log.read(32))
-        logged, pages = {_PAGE_WITH_LOCKS // max(page_bytes, 1) + 1}, 0
+        logged, pages, version = {_PAGE_WITH_LOCKS // max(page_bytes, 1) + 1}, 0, 0
         while not pages:
             page, pages, own_salts = struct.unpack(">II8s8x", log.read(24))
-            if own_salts != salts or not page_bytes:
-                return False
+            if own_salts != salts or not 0 < page_bytes <= 2**16:
+                return _FirstCommit()
             logged.add(page)
-            log.seek(page_bytes, os.SEEK_CUR)
+            content = log.read(page_bytes)
+            if page == 1 and content.startswith(b"SQLite format 3"):
+                (version,) = struct.unpack_from(">i", content, 40)
         in_file = path.stat().st_size // page_bytes
-        return any(page not in logged for page in range(in_file + 1, pages + 1))
-    return False
+        skips = any(page not in logged for page in range(in_file + 1, pages + 1))
+        return _FirstCommit(skips, version)
+    return _FirstCommit()
 
 
 def _foreign_log(name: str) -> StoreError:
