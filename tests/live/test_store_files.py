@@ -180,7 +180,7 @@ def test_a_backup_replaces_only_an_earlier_backup():
         days(used, 1)
     Path("notes.txt").write_text("keep me")
     for name in ("copy.db", "notes.txt", "shop.db", "shop.db-wal"):
-        with pytest.raises(FileExistsError, match=r"not an earlier backup|in use"):
+        with pytest.raises(FileExistsError, match=r"not an earlier backup|in use|that ending"):
             agent.backup(name)
     assert (outcomes_in("copy.db"), Path("notes.txt").read_text()) == (5, "keep me")
     with pytest.raises(ValueError, match="only an agent with a store"):
@@ -281,5 +281,5 @@ def test_an_older_copy_is_never_joined_to_the_log_of_a_newer_store(copy_by, late
 
 def test_a_backup_cannot_take_the_name_of_one_of_sqlites_files():
     agent = gb.Agent(gb.graphs.bandit(3), gb.Exp3IX(), store="live.db")
-    with agent, pytest.raises(ValueError, match="that ending"):
+    with agent, pytest.raises(gb.StoreError, match="that ending"):
         agent.backup("live.db-journal")

@@ -95,11 +95,12 @@ class ForgetsToReturn(gb.Learner):
         change.copy(old.plays, new.plays)
 
 
-def test_a_transfer_that_does_not_return_true_counts_nothing_twice():
+def test_a_transfer_that_returns_nothing_is_refused():
     agent = gb.Agent(gb.graphs.bandit(2), ForgetsToReturn(), seed=0)
     play(agent, loss_table(6, 2))
-    agent.add_arms([2])
-    assert agent._log.runner.stepper.state.plays.tolist() == [3, 3, 0]
+    with pytest.raises(TypeError, match="what transfer returns must be True or False"):
+        agent.add_arms([2])
+    assert agent.graph.arms == (0, 1)
 
 
 def test_a_start_from_a_mixin_does_not_meet_a_parents_transfer():

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from graphbandits.core.arrays import Bools, Indices, Ints
+from graphbandits.core.validation import true_or_false
 from graphbandits.graphs.graph import Graph
-from graphbandits.learners.base import started
 from graphbandits.live import arms
 from graphbandits.live.columns import DecisionColumns, OutcomeColumns
 from graphbandits.live.records import Dropped, Outcome, PendingDecision
@@ -204,10 +204,8 @@ class Runner:
         old, change = self.stepper, arms.change_between(self.spec, spec)
         new = fresh_state(spec, old.stream, old.max_pending)
         new.stats = arms.transferred_stats(old.stats, self.spec, spec, change)
-        outcomes = []
-        if not spec.learner.transfer(old.state, new.learner_state, change):
-            new.learner_state = started(spec.learner, spec.setting)  # It may be half filled.
-            outcomes = latest()
+        has_all = spec.learner.transfer(old.state, new.learner_state, change)
+        outcomes = [] if true_or_false("what transfer returns", has_all) else latest()
         self.spec = spec
         self.places = new.places = dict.fromkeys(self.places, NOT_DRAWN)
         self.stepper = Stepper(new, self._logs_probabilities)

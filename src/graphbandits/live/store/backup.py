@@ -19,7 +19,7 @@ def back_up(source: str | os.PathLike[str], path: str | os.PathLike[str]) -> Non
     """The copy has every call that had returned, also after a kill. Writers need not wait."""
     name, target = os.fspath(path), Path(path).resolve()
     if target.name.endswith(("-wal", "-shm", "-journal")):
-        raise ValueError(f"{name}: SQLite uses names with that ending for its own files")
+        raise StoreExistsError(f"{name}: SQLite uses names with that ending for its own files")
     with closing(Store(source)) as store:
         if beside(target, "-wal").exists():
             raise StoreExistsError(f"{name} exists, and is or was in use; choose another name")
