@@ -452,3 +452,8 @@ def test_an_error_in_a_sheet_is_no_empty_cell(read):
     table = read(workbook(A=[["k", "x"], ["a", 1], ["b", "#DIV/0!"], ["c", 3]]), "x")
     with pytest.raises(ValueError, match="line 3 has '#DIV/0!'"):
         table.numbers("x", blank=0)
+
+
+def test_an_empty_name_keeps_its_place_where_spaces_separate_the_cells(tmp_path):
+    (path := tmp_path / "spaced.csv").write_text("sep= \nday  sold\n1 7 3\n2 8 4\n")
+    assert read_table(path, ["sold"]).numbers("sold").tolist() == [3, 4]

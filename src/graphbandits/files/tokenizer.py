@@ -1,4 +1,4 @@
-"""Text cut into cells. Tables and graph files share these rules for separators and quotation marks.
+"""Text cut into cells: line by line for graph files, and into columns for tables.
 
 Arrow does the cutting. This adds what it lacks: ragged rows, and line numbers for errors.
 """
@@ -38,7 +38,7 @@ def split_lines(lines: Strings, separator: str, numbers: Indices) -> Any:
         return pc.split_pattern(lines, separator)
     if separator == SPACES:
         lines = pc.replace_substring(lines, "\t", SPACES)
-    reader = row_reader(lines.to_pylist(), separator, strict=True)
+    reader = csv.reader(lines.to_pylist(), delimiter=separator, skipinitialspace=True, strict=True)
     rows: list[list[str]] = []
     with suppress(csv.Error):
         for row in reader:
@@ -50,9 +50,10 @@ def split_lines(lines: Strings, separator: str, numbers: Indices) -> Any:
     return pa.array(rows, pa.list_(pa.string()))
 
 
-def row_reader(text: str | list[str], separator: str, strict: bool = False) -> Any:
-    lines = io.StringIO(text, newline="") if isinstance(text, str) else text
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+def row_reader(text: str, separator: str, strict: bool = False) -> Any:
+    """In a table that spaces separate, two in a row hold an empty cell."""
+    lines = io.StringIO(text, newline="")
+    return csv.reader(lines, delimiter=separator, skipinitialspace=separator != " ", strict=strict)
 
 
 def with_sound_quotes(content: bytes, separator: str, lines_above: int) -> bytes:
