@@ -124,13 +124,12 @@ def standings_table(found: Standings, bounds: Mapping[str, float]) -> TableSecti
 
 def lost_payoff_name(found: Standings) -> str:
     """What regret means in a replay of recommendations, influence or routes."""
-    kind = (
-        ""
-        if found.about.get("recorded")
-        else "modelled "
-        if found.about.get("modelled")
-        else "simulated "
-    )
+    if found.about.get("recorded"):
+        kind = ""
+    elif found.about.get("modelled"):
+        kind = "modelled "
+    else:
+        kind = "simulated "
     return f"Total {kind}{found.payoff} lost (lower is better)"
 
 

@@ -193,6 +193,10 @@ class Estimator(NamedTuple):
         self.find_chances(feedback, self.every_arm)
         return _sum_of_ratios(played, self.scratch, offset)
 
+    def round_q(self, feedback: Feedback, lazy_rate: bool) -> float:
+        """This round's Q for an adaptive rate. A lazy rate takes the free estimate."""
+        return self.sampled_q(feedback) if lazy_rate else self.exact_q(feedback)
+
 
 def new_estimator(
     setting: Setting,

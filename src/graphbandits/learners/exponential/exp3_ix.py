@@ -116,9 +116,7 @@ class Exp3IXState(NamedTuple):
     def update(self, feedback: Feedback) -> None:
         estimator = self.estimator
         _add_estimates(estimator, feedback)
-        self.q_sum[0] += (
-            estimator.sampled_q(feedback) if self.lazy_rate else estimator.exact_q(feedback)
-        )
+        self.q_sum[0] += estimator.round_q(feedback, self.lazy_rate)
 
 
 class HighProbabilityState(NamedTuple):

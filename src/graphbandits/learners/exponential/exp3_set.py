@@ -102,6 +102,4 @@ class Exp3SETState(NamedTuple):
         for n, arm in enumerate(feedback.arms):
             o = estimator.observation_probability(feedback, n)
             estimator.weights.add(arm, estimator.ratio(feedback.losses[n], o))
-        self.q_sum[0] += (
-            estimator.sampled_q(feedback) if self.lazy_rate else estimator.exact_q(feedback)
-        )
+        self.q_sum[0] += estimator.round_q(feedback, self.lazy_rate)

@@ -90,9 +90,7 @@ class NoisyState(NamedTuple):
             trust = estimator.trust(feedback, n)
             if trust > 0.0:
                 estimator.weights.add(arm, estimator.ratio(trust * feedback.losses[n], o + gamma))
-        self.q_sum[0] += (
-            estimator.sampled_q(feedback) if self.lazy_rate else estimator.exact_q(feedback)
-        )
+        self.q_sum[0] += estimator.round_q(feedback, self.lazy_rate)
 
 
 @dataclass(frozen=True)
