@@ -87,6 +87,15 @@ def test_named_arms_as_people_save_them(read, content):
     assert (graph.arms, dense(graph).tolist()) == (("ann", "bob", "Zoë"), CYCLE)
 
 
+@pytest.mark.parametrize("gap", [",", " , ", ";", "\t", " ", "   "])
+def test_quotation_marks_are_read_as_in_a_table(read, gap):
+    ann, bob = '"ann, b"', '"the ""bob"""'
+    rows = [["from", "to", "note"], [ann, bob, "new"], [ann, "cy"], [bob, '"cy"', '"a, b"']]
+    graph = read('# a "note\n' + "\n".join(map(gap.join, rows)))
+    assert graph.arms == ("ann, b", 'the "bob"', "cy")
+    assert dense(graph).tolist() == [[0, 1, 1], [0, 0, 1], [0, 0, 0]]
+
+
 @pytest.mark.parametrize(
     "content",
     [

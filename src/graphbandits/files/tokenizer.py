@@ -1,4 +1,4 @@
-"""Text cut into cells: line by line for graph files, and into columns for tables.
+"""Text cut into cells, for tables and graph files alike.
 
 Arrow does the cutting. This adds what it lacks: ragged rows, and line numbers for errors.
 """
@@ -28,6 +28,7 @@ class MisplacedQuoteError(ValueError):
 
     def __init__(self, line: int) -> None:
         super().__init__(f"a quotation mark is out of place on line {line}")
+        self.line = line
 
 
 def split_lines(lines: Strings, separator: str, numbers: Indices) -> Any:
@@ -37,17 +38,36 @@ def split_lines(lines: Strings, separator: str, numbers: Indices) -> Any:
             return pc.utf8_split_whitespace(lines)
         return pc.split_pattern(lines, separator)
     if separator == SPACES:
-        lines = pc.replace_substring(lines, "\t", SPACES)
-    reader = csv.reader(lines.to_pylist(), delimiter=separator, skipinitialspace=True, strict=True)
-    rows: list[list[str]] = []
-    with suppress(csv.Error):
-        for row in reader:
-            if reader.line_num > len(rows) + 1:
-                break
-            rows.append(row)
-    if len(rows) < len(lines):
-        raise MisplacedQuoteError(numbers[len(rows)])
-    return pa.array(rows, pa.list_(pa.string()))
+        cell_and_gap = rf"({_QUOTED}\S*|\S+)\s*"
+        lines = pc.utf8_rtrim(pc.replace_substring_regex(lines, cell_and_gap, r"\1 "), SPACES)
+    content = joined(pc.binary_join_element_wise(pc.utf8_rtrim(lines, "\r"), "", "\n"))
+    try:
+        content = with_sound_quotes(content, separator, 0)
+    except MisplacedQuoteError as error:
+        raise MisplacedQuoteError(numbers[min(error.line, len(numbers)) - 1]) from None
+    width = len(next(row_reader(lines[len(lines) // 2].as_py(), separator)))
+    columns, odd = split_rows(content, separator, width)
+    rows = _as_lists(columns, odd)
+    if len(rows) != len(lines):
+        has_break = pc.match_substring_regex(pc.binary_join(rows, ""), _BREAK)
+        raise MisplacedQuoteError(numbers[pc.index(has_break, True).as_py()])
+    return rows
+
+
+def _as_lists(columns: list[Strings], odd: dict[int, list[str]]) -> Any:
+    count, width = len(columns[0]), len(columns)
+    by_row = np.arange(count * width).reshape(width, count).T.ravel()
+    starts = np.arange(count + 1, dtype=np.int32) * width
+    even = pa.ListArray.from_arrays(starts, pa.concat_arrays(columns).take(by_row))
+    rows = pa.concat_arrays([even, pa.array(list(odd.values()), even.type)])
+    return rows.take(_file_order(count, odd))
+
+
+def _file_order(even_rows: int, odd: dict[int, list[str]]) -> Ints:
+    """For each row of the file, its place among the even rows followed by the odd ones."""
+    is_odd = np.zeros(even_rows + len(odd), np.bool_)
+    is_odd[list(odd)] = True
+    return np.where(is_odd, even_rows + np.cumsum(is_odd), np.cumsum(~is_odd)) - 1
 
 
 def row_reader(text: str, separator: str, strict: bool = False) -> Any:
@@ -103,9 +123,7 @@ def split_rows(
 
 
 def with_odd_rows(cells: list[Strings], odd: dict[int, list[str]]) -> list[Strings]:
-    is_odd = np.zeros(len(cells[0]) + len(odd), np.bool_)
-    is_odd[list(odd)] = True
-    order = np.where(is_odd, len(cells[0]) + np.cumsum(is_odd), np.cumsum(~is_odd)) - 1
+    order = _file_order(len(cells[0]), odd)
     return [
         pa.concat_arrays(
             [column, pa.array([row[at] if at < len(row) else "" for row in odd.values()])]
