@@ -9,7 +9,7 @@ from helpers import dense, loss_table, spy_on
 
 import graphbandits as gb
 from graphbandits._jit.calls import DONE, Call
-from graphbandits.envs.steps import BEST, PAID
+from graphbandits.envs.steps import Total
 
 GRAPHS = [gb.graphs.ordered(4), gb.graphs.bandit(4), gb.graphs.erdos_renyi(4, 0.5, seed=0)]
 TABLE = loss_table(12, 4)
@@ -102,9 +102,9 @@ def respond_to_pair(costs, world, buffers):
     slot = buffers.slot[0]
     for n, arm in enumerate(buffers.parts[slot]):
         buffers.arms[slot, n], buffers.losses[slot, n] = arm, costs[arm]
-        world.ledger[PAID] += costs[arm]
+        world.run_totals[Total.PAID] += costs[arm]
     buffers.observed[slot] = 2
-    world.ledger[BEST] += np.sort(costs)[:2].sum()
+    world.run_totals[Total.BEST] += np.sort(costs)[:2].sum()
     return DONE
 
 

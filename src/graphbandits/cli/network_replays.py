@@ -2,14 +2,11 @@
 
 import argparse
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from graphbandits.cli.graph import FLAGS, add_format_options
 from graphbandits.cli.options import add_output_options, add_table_options, deliver
 from graphbandits.core.text import UnclearError
-
-if TYPE_CHECKING:
-    from graphbandits.report.standings import Standings
 
 
 def _add_run_options(parser: argparse.ArgumentParser, runs: str) -> None:
@@ -17,23 +14,6 @@ def _add_run_options(parser: argparse.ArgumentParser, runs: str) -> None:
     add("--runs", type=int, default=20, help=f"{runs} (default: 20)")
     add("--seed", type=int, default=0, help="default: 0")
     add_output_options(add)
-
-
-def _show(found: "Standings", results: Any, options: argparse.Namespace) -> None:
-    from graphbandits.report.regret import regret_lines
-    from graphbandits.report.sections import LineChart
-    from graphbandits.report.standings import lost_payoff_name, standings_text
-    from graphbandits.simulate.results_page import network_replay_page
-
-    deliver(
-        options,
-        found.as_data(),
-        standings_text(found),
-        lambda: LineChart("", regret_lines(results.curves(), {}), "Round", lost_payoff_name(found)),
-        lambda: network_replay_page(
-            results, found, f"A replay of {options.file.name}", options.typed
-        ),
-    )
 
 
 def add_commands(problems: Any) -> None:
@@ -90,7 +70,7 @@ def _run_recommend(options: argparse.Namespace) -> None:
         log, source, options.neighbours, options.rank, options.min_ratings, options.seed
     )
     names = ("rounds", "repeat", "sd", "runs", "seed")
-    _show(*replay_recommend(modelled, **{name: getattr(options, name) for name in names}), options)
+    deliver(replay_recommend(modelled, **{name: getattr(options, name) for name in names}), options)
 
 
 def _similarity_in(options: argparse.Namespace) -> Any:
@@ -143,8 +123,8 @@ def _run_influence(options: argparse.Namespace) -> None:
         network = read_graph(options.file, self_loops=False, weights=weights, **reading)
     except UnclearError as error:
         raise ValueError(error.worded(_INFLUENCE_FLAGS)) from None
-    _show(
-        *replay_influence(network, options.p, options.rounds, options.runs, options.seed), options
+    deliver(
+        replay_influence(network, options.p, options.rounds, options.runs, options.seed), options
     )
 
 
@@ -216,7 +196,7 @@ def _run_route(options: argparse.Namespace) -> None:
             options.times, list(network.times), columns, **unclear
         )
         times = dict(zip(roads, table.T))
-    found, results = replay_route(
+    result = replay_route(
         network,
         (options.source, options.sink),
         times,
@@ -227,5 +207,5 @@ def _run_route(options: argparse.Namespace) -> None:
         noise=options.noise,
         paths="all" if options.all_paths else "forward",
     )
-    found.remarks[:0] = remarks
-    _show(found, results, options)
+    result.remarks[:0] = remarks
+    deliver(result, options)

@@ -3,15 +3,13 @@
 import argparse
 import json
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from graphbandits.core.text import printable
 
 if TYPE_CHECKING:
-    from graphbandits.report.page import Page
-    from graphbandits.report.sections import LineChart
+    from graphbandits.replay.result import ReplayResult
 
 
 def say(text: str) -> None:
@@ -67,21 +65,15 @@ def add_output_options(add: Any, stem: str | None = None) -> None:
     add("--json", action="store_true", help="print JSON instead of a table")
 
 
-def deliver(
-    options: argparse.Namespace,
-    found: dict[str, Any],
-    text: str,
-    chart: Callable[[], "LineChart"],
-    page: Callable[[], "Page"],
-) -> None:
-    say(json.dumps(found, indent=2) if options.json else text)
+def deliver(result: "ReplayResult", options: argparse.Namespace) -> None:
+    say(json.dumps(result.as_data(), indent=2) if options.json else result.text())
     if options.plot:
         from graphbandits.report.figures import chart_figure, save_figure
 
-        save_figure(chart_figure(chart()), options.plot)
+        save_figure(chart_figure(result.chart()), options.plot)
         if not options.json:
             say(f"The plot is in {options.plot}.")
     if options.report:
-        page().save(options.report)
+        result.page(options.file.name, options.typed).save(options.report)
         if not options.json:
             say(f"The report is in {options.report}.")

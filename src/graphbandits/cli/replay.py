@@ -1,7 +1,6 @@
 """`graphbandits replay`, and `graphbandits demo`, which is a replay of bundled data."""
 
 import argparse
-import functools
 import json
 from pathlib import Path
 from typing import Any
@@ -119,9 +118,9 @@ def _run_demo(options: argparse.Namespace) -> None:
 
 def _run_replay(options: argparse.Namespace, credit: str = "") -> None:
     from graphbandits.replay.findings import limits_alone, replay
-    from graphbandits.replay.page import page_of, running_gains
+    from graphbandits.replay.page import LogReplay
     from graphbandits.replay.request import ReplayRequest
-    from graphbandits.report.replay import limits_text, replay_text
+    from graphbandits.report.replay import limits_text
 
     spec = options.kind.spec
     given = {
@@ -138,9 +137,4 @@ def _run_replay(options: argparse.Namespace, credit: str = "") -> None:
         found = limits_alone(request)
         say(json.dumps(found.as_data(), indent=2) if options.json else limits_text(found))
         return
-    replayed = replay(request)
-    gains = functools.cache(lambda: running_gains(replayed))
-    page = functools.partial(page_of, replayed, command=options.typed, credit=credit)
-    deliver(
-        options, replayed.found.as_data(), replay_text(replayed.found), gains, lambda: page(gains())
-    )
+    deliver(LogReplay(replay(request), credit), options)

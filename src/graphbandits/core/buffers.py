@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from graphbandits._jit.calls import DONE
 from graphbandits.core.arrays import Floats, Indices, Ints, zeros
 from graphbandits.core.edges import NOT_SHOWN, Edges
-from graphbandits.core.protocol import OFF, Feedback, Mask, State, Turn, new_mask
+from graphbandits.core.protocol import Feedback, Mask, MaskStatus, State, Turn, new_mask
 from graphbandits.core.rng import Rng
 
 BAD_ARM = DONE + 1
@@ -54,7 +54,7 @@ class BufferSizes(NamedTuple):
     weighted: bool
 
 
-def new_buffers(arms: int, room: BufferSizes, rng: Rng, slots: int = 1) -> RoundBuffers:
+def new_buffers(arms: int, sizes: BufferSizes, rng: Rng, slots: int = 1) -> RoundBuffers:
     """Buffers that show no graph."""
     bounds = zeros((slots, 4))
     bounds.fill(math.nan)
@@ -71,15 +71,15 @@ def new_buffers(arms: int, room: BufferSizes, rng: Rng, slots: int = 1) -> Round
         asleep_count=zeros(1, np.uint32),
         usual_loss=zeros(1),
         played=zeros(slots, np.int64),
-        parts=zeros((slots, room.parts), np.int32),
+        parts=zeros((slots, sizes.parts), np.int32),
         probability=zeros((slots, 1)),
-        context=zeros((slots, room.features)),
-        notes=zeros((slots, room.notes)),
+        context=zeros((slots, sizes.features)),
+        notes=zeros((slots, sizes.notes)),
         notes_kept=zeros((slots, 1), np.int64),
         observed=zeros(slots, np.uint32),
-        arms=zeros((slots, room.observations), np.int32),
-        losses=zeros((slots, room.observations)),
-        weights=zeros((slots, room.observations * room.weighted)),
+        arms=zeros((slots, sizes.observations), np.int32),
+        losses=zeros((slots, sizes.observations)),
+        weights=zeros((slots, sizes.observations * sizes.weighted)),
         bounds=bounds,
     )
 
@@ -124,7 +124,7 @@ def update(state: State, buffers: RoundBuffers) -> int:
         buffers.bounds[slot, 1],
         buffers.bounds[slot, 2],
         buffers.bounds[slot, 3],
-        buffers.mask.status[0] == OFF,
+        buffers.mask.status[0] == MaskStatus.OFF,
         buffers.asleep[: buffers.asleep_count[0]],
         buffers.usual_loss[0],
     )

@@ -5,6 +5,7 @@ Arms are positions 0, …, K − 1 here. The arrays are reused: copy what must o
 """
 
 import math
+from enum import IntEnum
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -15,7 +16,13 @@ from graphbandits.core.edges import Edges
 from graphbandits.core.rng import Rng
 from graphbandits.core.search import lowest
 
-OFF, ON, READ = range(3)
+
+class MaskStatus(IntEnum):
+    """Whether a mask is on, and whether the learner has asked."""
+
+    OFF = 0
+    ON = 1
+    READ = 2
 
 
 class Mask(NamedTuple):
@@ -26,9 +33,9 @@ class Mask(NamedTuple):
     status: Ints
 
     def is_on(self) -> bool:
-        if self.status[0] == OFF:
+        if self.status[0] == MaskStatus.OFF:
             return False
-        self.status[0] = READ
+        self.status[0] = MaskStatus.READ
         return True
 
     def allows(self, arm: int) -> bool:

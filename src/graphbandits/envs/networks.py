@@ -12,7 +12,7 @@ from graphbandits.core.buffers import RoundBuffers
 from graphbandits.core.rng import Rng
 from graphbandits.core.validation import number, require_few
 from graphbandits.envs.base import Environment, Scoring, Steps
-from graphbandits.envs.steps import EXPECTED, PAID, EnvironmentBuffers
+from graphbandits.envs.steps import EnvironmentBuffers, Total
 from graphbandits.envs.stochastic import GaussianLosses
 from graphbandits.graphs.base import per_arm
 from graphbandits.graphs.graph import Graph
@@ -101,9 +101,9 @@ def _respond(
     slot = buffers.slot[0]
     played, arms = buffers.played[slot], buffers.arms[slot]
     loss = env_buffers.loss(reactions, buffers.t[0], played)
-    env_buffers.ledger[PAID] += loss
+    env_buffers.run_totals[Total.PAID] += loss
     if len(env_buffers.gaps):
-        env_buffers.ledger[EXPECTED] += env_buffers.gaps[played]
+        env_buffers.run_totals[Total.EXPECTED] += env_buffers.gaps[played]
     named = int(-loss) if env_buffers.side_observations else 0
     arms[0], buffers.losses[slot, 0], buffers.observed[slot] = (
         played,
@@ -157,7 +157,7 @@ class Ratings(Environment):
             return steps
         comparators = read_only(np.sort(losses.means)[: self.length or 1])
         return steps._replace(
-            score=Call(_score, losses.means, comparators, env_buffers.ledger, buffers)
+            score=Call(_score, losses.means, comparators, env_buffers.run_totals, buffers)
         )
 
     def _score(
@@ -166,8 +166,8 @@ class Ratings(Environment):
         return None if scoring.on_means else super()._score(losses, env_buffers, buffers, scoring)
 
 
-def _score(means: Floats, comparators: Floats, ledger: Floats, buffers: RoundBuffers) -> int:
-    ledger[EXPECTED] += (
+def _score(means: Floats, comparators: Floats, run_totals: Floats, buffers: RoundBuffers) -> int:
+    run_totals[Total.EXPECTED] += (
         means[buffers.played[buffers.slot[0]]]
         - comparators[min(buffers.t[0], len(comparators)) - 1]
     )

@@ -10,7 +10,7 @@ from graphbandits.core.rng import Rng
 from graphbandits.core.scale import scale_for
 from graphbandits.core.validation import require_few, true_or_false
 from graphbandits.envs.base import Environment, Scoring, Steps
-from graphbandits.envs.steps import BEST, PAID, EnvironmentBuffers
+from graphbandits.envs.steps import EnvironmentBuffers, Total
 from graphbandits.learners.censored.planner import best_of
 from graphbandits.problems.censored import CensoredProblem, CompiledProblem
 
@@ -153,7 +153,7 @@ def _score_best_fixed(
     history: History, env_buffers: EnvironmentBuffers, t: Ints, totals: Floats
 ) -> int:
     history.add_payoffs(t[0], totals)
-    env_buffers.ledger[BEST] = -totals[best_of(totals, 0)]
+    env_buffers.run_totals[Total.BEST] = -totals[best_of(totals, 0)]
     return DONE
 
 
@@ -163,7 +163,7 @@ def _respond(history: History, env_buffers: EnvironmentBuffers, buffers: RoundBu
     earned = history.payoff(t, action, False)
     if not math.isfinite(earned):
         raise ValueError("the payoff is not a finite number")
-    env_buffers.ledger[PAID] -= earned
+    env_buffers.run_totals[Total.PAID] -= earned
     compiled.show_bounds(action, history.lowest[t - 1], history.highest[t - 1], buffers)
     for place in range(history.lowest.shape[1] * (t <= history.shown)):
         buffers.bounds[buffers.slot[0], 2 * place] = history.lowest[t - 1, place]

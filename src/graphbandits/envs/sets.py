@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,14 +13,22 @@ from graphbandits.core.buffers import RoundBuffers
 from graphbandits.core.rng import Rng, settled_seed
 from graphbandits.core.validation import listed, number, number_array, one_of, require_few
 from graphbandits.envs.base import Environment, Scoring, Steps
-from graphbandits.envs.steps import BEST, EXPECTED, PAID, EnvironmentBuffers
+from graphbandits.envs.steps import EnvironmentBuffers, Total
 from graphbandits.graphs.base import Arm
-from graphbandits.graphs.routes.oracle import CYCLIC, Oracle
+from graphbandits.graphs.routes.oracle import Oracle, SetKind
 from graphbandits.graphs.routes.roads import RoadNetwork, as_road_network, true_times
 from graphbandits.problems.route import Route
 from graphbandits.problems.sets import SetProblem
 
-_UNIFORM, _BERNOULLI, _JAMS = range(3)
+
+class _Noise(IntEnum):
+    """How a loss is drawn around its mean."""
+
+    UNIFORM = 0
+    BERNOULLI = 1
+    JAMS = 2
+
+
 _JAM_CHANCE, _JAM_FACTOR = 0.05, 5.0
 _CLEAR_ROAD = 1 / (1 + _JAM_CHANCE * (_JAM_FACTOR - 1))
 
@@ -34,7 +43,9 @@ class SetEnvironment(Environment):
         most = float(highest.max())
         if problem.only_total:  # With cycles, the longest route is too hard to find.
             longest = (
-                np.arange(len(highest)) if problem.kind == CYCLIC else problem.cheapest(-highest)
+                np.arange(len(highest))
+                if problem.kind == SetKind.CYCLIC
+                else problem.cheapest(-highest)
             )
             most = float(highest[longest].sum())
         if problem.most is not None and most > problem.most * (1 + 1e-12):
@@ -117,8 +128,8 @@ def _respond(
             env_buffers.scale.apply(total),
         )
     buffers.observed[slot] = max(count, 1)
-    env_buffers.ledger[PAID] += total
-    env_buffers.ledger[EXPECTED] += max(gap, 0.0)
+    env_buffers.run_totals[Total.PAID] += total
+    env_buffers.run_totals[Total.EXPECTED] += max(gap, 0.0)
     return DONE
 
 
@@ -132,10 +143,10 @@ def _score(
     sums = totals.losses
     for arm in range(len(sums)):
         sums[arm] = totals.are_kept * sums[arm] + env_buffers.loss(losses, buffers.t[0], arm)
-    best = 0.0 if totals.are_kept else env_buffers.ledger[BEST]
+    best = 0.0 if totals.are_kept else env_buffers.run_totals[Total.BEST]
     for arm in totals.best[: oracle.cheapest(sums, totals.best)]:
         best += sums[arm]
-    env_buffers.ledger[BEST] = best
+    env_buffers.run_totals[Total.BEST] = best
     return DONE
 
 
@@ -149,9 +160,9 @@ class SetLosses(NamedTuple):
 
     def loss(self, t: int, arm: int, rng: Rng) -> float:
         mean, draw = self.table[min(t, len(self.table)) - 1, arm], rng.uniform()
-        if self.distribution == _BERNOULLI:
+        if self.distribution == _Noise.BERNOULLI:
             return 1.0 if draw < mean else 0.0
-        if self.distribution == _JAMS:
+        if self.distribution == _Noise.JAMS:
             return float(mean * _CLEAR_ROAD * (_JAM_FACTOR if draw < _JAM_CHANCE else 1.0))
         return float(mean * (1.0 + self.width * (2.0 * draw - 1.0)))
 
@@ -180,10 +191,12 @@ class Sets(SetEnvironment):
         noise = (0.0 if has_rounds else 0.5) if noise is None else noise
         if isinstance(noise, str):
             one_of("noise", noise, ("bernoulli", "jams"))
-            self._draws = SetLosses(table, _JAMS if noise == "jams" else _BERNOULLI, 0.0)
+            self._draws = SetLosses(
+                table, _Noise.JAMS if noise == "jams" else _Noise.BERNOULLI, 0.0
+            )
             highest = table.max(axis=0) * _CLEAR_ROAD * _JAM_FACTOR
         else:
-            self._draws = SetLosses(table, _UNIFORM, number("noise", noise, 0, 1))
+            self._draws = SetLosses(table, _Noise.UNIFORM, number("noise", noise, 0, 1))
             highest = table.max(axis=0) * (1 + self._draws.width)
         if noise == "bernoulli":
             number("with Bernoulli noise, the largest mean", table.max(), 0, 1)

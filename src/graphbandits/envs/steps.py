@@ -1,6 +1,7 @@
 """An environment's part in a round. Each function here becomes one `Call` of the simulator."""
 
 import math
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 from graphbandits._jit.calls import DONE
@@ -15,9 +16,13 @@ BAD_LOSS = BAD_ARM + 1
 WEIGHT_CODES = {None: 0, "probability": 1, "signal": 2, "precision": 3}
 _EXACT, _PROBABILITY, _SIGNAL = 0, 1, 2
 
-LEDGER_SIZE = 3
-PAID, EXPECTED, BEST = range(LEDGER_SIZE)
-"""A run's totals: the learner's losses, the means of its arms, and the comparator's losses."""
+
+class Total(IntEnum):
+    """The columns of a run's totals: its losses, its arms' means, and the comparator's losses."""
+
+    PAID = 0
+    EXPECTED = 1
+    BEST = 2
 
 
 class EnvironmentBuffers(NamedTuple):
@@ -30,7 +35,7 @@ class EnvironmentBuffers(NamedTuple):
     rng: Rng
     loss_key: Ints
     noise_key: Ints
-    ledger: Floats
+    run_totals: Floats
     gaps: Floats
     """Each arm's mean loss above the lowest where regret is measured on those, or else empty."""
     refused: Floats
@@ -75,9 +80,9 @@ def respond(losses: Any, env_buffers: EnvironmentBuffers, buffers: RoundBuffers)
     own_loss = env_buffers.loss(losses, t, played)
     if env_buffers.refuses(played, own_loss):
         return BAD_LOSS
-    env_buffers.ledger[PAID] += own_loss
+    env_buffers.run_totals[Total.PAID] += own_loss
     if len(env_buffers.gaps):
-        env_buffers.ledger[EXPECTED] += env_buffers.gaps[played]
+        env_buffers.run_totals[Total.EXPECTED] += env_buffers.gaps[played]
     arms, observed = buffers.arms[slot], buffers.losses[slot]
     if env_buffers.weight_code == _EXACT and not env_buffers.side_observations:
         arms[0], observed[0] = played, env_buffers.scale.apply(own_loss)
@@ -109,7 +114,7 @@ def score_best_fixed(losses: Any, env_buffers: EnvironmentBuffers, t: Ints, tota
             return BAD_LOSS
         totals[arm] += loss
         best = min(best, totals[arm])
-    env_buffers.ledger[BEST] = best
+    env_buffers.run_totals[Total.BEST] = best
     return DONE
 
 
@@ -120,7 +125,7 @@ def score_best_loss(losses: Any, env_buffers: EnvironmentBuffers, t: Ints, arms:
         if env_buffers.refuses(arm, loss):
             return BAD_LOSS
         best = min(best, loss)
-    env_buffers.ledger[BEST] += best
+    env_buffers.run_totals[Total.BEST] += best
     return DONE
 
 
@@ -128,12 +133,12 @@ def score_means(
     losses: Any, env_buffers: EnvironmentBuffers, buffers: RoundBuffers, with_best: bool
 ) -> int:
     t = buffers.t[0]
-    env_buffers.ledger[EXPECTED] += losses.mean(t, buffers.played[buffers.slot[0]])
+    env_buffers.run_totals[Total.EXPECTED] += losses.mean(t, buffers.played[buffers.slot[0]])
     if with_best:
         best = math.inf
         for arm in range(buffers.arm_count):
             best = min(best, losses.mean(t, arm))
-        env_buffers.ledger[BEST] += best
+        env_buffers.run_totals[Total.BEST] += best
     return DONE
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 import numpy as np
 
 from graphbandits.core.arrays import Floats
-from graphbandits.envs.steps import BEST, PAID
+from graphbandits.envs.steps import Total
 from graphbandits.experiments.design import ExperimentCell
 from graphbandits.experiments.mistakes import point_text
 from graphbandits.simulate.jobs import Cell, Job, JobWorker
@@ -41,11 +41,11 @@ class ExperimentWorker(JobWorker):
         known = self._comparators.find(plan, job.runs[: plan.runs_at_once])
 
         def record(run_totals: Floats) -> None:
-            best = run_totals[..., BEST] if known is None else known[: len(run_totals)]
+            best = run_totals[..., Total.BEST] if known is None else known[: len(run_totals)]
             if known is None:
                 self._comparators.keep(plan, job.runs[0], best)
             regret = plan.regret(run_totals, best)
-            self._record(job.cell, job.runs[0], np.array([regret, run_totals[..., PAID]]))
+            self._record(job.cell, job.runs[0], np.array([regret, run_totals[..., Total.PAID]]))
 
         return known is None, record
 

@@ -127,7 +127,7 @@ class Sweep:
             raise ValueError(f"pass values that leave one of these settings: {listed(settings)}")
         cells = [self.config["cells"][row.cell] for row in rows]
         config = Config(
-            learners=distinct_names([row.entrant() for row in rows]),
+            learners=distinct_names([row.learner_label() for row in rows]),
             descriptions=tuple(cell["description"] for cell in cells),
             runs=self.config["runs"],
             version=self.config["version"],
@@ -231,7 +231,7 @@ class Sweep:
         from graphbandits.simulate.results_page import course_sections
 
         rows = sorted(sorted(everyone, key=lambda row: row.regret)[: _MOST_CLOSE_LINES // sharing])
-        names, first = distinct_names([row.entrant() for row in rows]), rows[0]
+        names, first = distinct_names([row.learner_label() for row in rows]), rows[0]
         origin, about = self._origin(rows, names), self.config["cells"][first.cell]
         means = type(self)(self._file, [row.cell for row in rows]).curves()
         means["learner"] = np.repeat(np.array(names, object), about["checkpoints"])
@@ -302,7 +302,9 @@ class Sweep:
     def _series(self, x: str, *others: str) -> list[list[Measured]]:
         """The cells that differ only in these variables."""
         free, rows = (x, *others), (row for row in self._rows if x in row.values)
-        return list(grouped(rows, lambda row: (row.setting(free), row.entrant(free))).values())
+        return list(
+            grouped(rows, lambda row: (row.setting(free), row.learner_label(free))).values()
+        )
 
     def _fit(self, x: str, series: list[Measured]) -> Exponent:
         by_x = grouped(series, lambda row: row.values[x])

@@ -117,13 +117,13 @@ def settle_listing(
         raise TypeError(f"weights must name their meaning, such as 'signal', not {weights!r}")
     most = 1.0 if weights in ("signal", "probability") else LARGEST_NUMBER
     matrix = matrix_of(listing, labels, both_ways, most, weights == "ignore")
-    unclear = list(listing.doubt.options if listing.doubt else ())
+    unclear = list(listing.ambiguity.options if listing.ambiguity else ())
     if directed is None and (matrix - matrix.T).count_nonzero():
         unclear.append("directed")
     loops = matrix.diagonal()
     if self_loops is None and not (loops.any() if listing.is_matrix else loops.all()):
         unclear.append("self_loops")
-    return _settle(matrix, labels, unclear, self_loops, weights, listing.doubt)
+    return _settle(matrix, labels, unclear, self_loops, weights, listing.ambiguity)
 
 
 def matrix_of(
@@ -199,14 +199,14 @@ def _settle(
     unclear: list[str],
     self_loops: bool | None,
     weights: str | None,
-    doubt: UnclearError | None = None,
+    ambiguity: UnclearError | None = None,
 ) -> Parts:
     from scipy.sparse import diags_array
 
     if weights is None and (matrix.data != 1).any():
         unclear.append("weights")
     if unclear:
-        cause = doubt.cause if doubt else "this graph can be read in more than one way"
+        cause = ambiguity.cause if ambiguity else "this graph can be read in more than one way"
         raise UnclearError(cause, *unclear)
     if weights is not None:
         one_of("weights", weights, ("signal", "probability", "precision", "ignore"))

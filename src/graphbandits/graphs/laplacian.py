@@ -88,8 +88,8 @@ def _inverse_diagonal(matrix: "Matrix") -> Floats:
     factors = splu(matrix.tocsc(), "MMD_AT_PLUS_A", 0, options={"SymmetricMode": True})
     lower, diagonal = tril(factors.L, -1, "csc"), 1 / factors.U.diagonal()
     ends, below = lower.indptr.astype(np.int64), lower.indices.astype(np.int32)
-    room = zeros(lower.nnz), zeros(len(places)), zeros(len(places))
-    Call(_invert_on_pattern, ends, below, lower.data, diagonal, *room)()
+    scratch = zeros(lower.nnz), zeros(len(places)), zeros(len(places))
+    Call(_invert_on_pattern, ends, below, lower.data, diagonal, *scratch)()
     return np.asarray(diagonal[factors.perm_c], np.float64)
 
 

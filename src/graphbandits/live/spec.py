@@ -162,13 +162,13 @@ def _revealed_in(graph: Graph, played: int) -> Revealed:
 
 
 def revealed_by_any(graph: Graph, played: Indices) -> Bools:
-    edges, room = graph.edges, len(graph.edges.targets) + 1
+    edges, capacity = graph.edges, len(graph.edges.targets) + 1
     revealed = np.zeros(len(graph), np.bool_)
     if len(played) == 1:
         revealed[edges.reveals(played[0])] = True
         return revealed
     # Slices overlap, so count those that cover each place.
-    opened = np.bincount(edges.out_start[played], minlength=room)
-    closed = np.bincount(edges.out_stop[played], minlength=room)
+    opened = np.bincount(edges.out_start[played], minlength=capacity)
+    closed = np.bincount(edges.out_stop[played], minlength=capacity)
     revealed[edges.targets[(opened - closed).cumsum()[:-1] > 0]] = True
     return revealed

@@ -14,7 +14,7 @@ from graphbandits.core import buffers as learner_steps
 from graphbandits.core.arrays import Bools, Floats, Indices, Ints, zeros
 from graphbandits.core.buffers import BAD_ARM, bad_arm_error, new_buffers
 from graphbandits.core.edges import NOT_SHOWN
-from graphbandits.core.protocol import OFF, ON, READ, State, new_mask
+from graphbandits.core.protocol import MaskStatus, State, new_mask
 from graphbandits.core.rng import keys_for, new_rng
 from graphbandits.graphs.graph import Graph
 from graphbandits.learners.base import started
@@ -139,13 +139,13 @@ class Stepper:
             mask = self.buffers.mask
             mask.allowed.fill(False)
             mask.allowed[allowed] = True
-            mask.status[0] = ON
+            mask.status[0] = MaskStatus.ON
         self._ids[0] = number
         while (status := self._choose_rows.run()) != DONE:
             self._make_room_or_raise(status)
         if allowed is not None:
-            self._has_read_mask = bool(mask.status[0] == READ)
-            mask.status[0] = OFF
+            self._has_read_mask = bool(mask.status[0] == MaskStatus.READ)
+            mask.status[0] = MaskStatus.OFF
         return self._places[0]
 
     def update(self, place: int, outcome: Outcome) -> None:
@@ -185,14 +185,14 @@ class Stepper:
             asleep = np.flatnonzero(~awake)
             buffers.asleep[: len(asleep)] = asleep
             buffers.asleep_count[0] = len(asleep)
-        buffers.mask.status[0] = ON
+        buffers.mask.status[0] = MaskStatus.ON
         rows.skips_learner[0] = not teaches
         rows.skips_stats[0] = not counts
         rows.skips_play[0] = not counts_play
         self.update(place, outcome)
         rows.skips_learner[0] = rows.skips_stats[0] = rows.skips_play[0] = False
         buffers.asleep_count[0] = 0
-        buffers.mask.status[0] = OFF
+        buffers.mask.status[0] = MaskStatus.OFF
 
     def choose_rows(self, first: int, request: Request, count: int) -> Iterator[Ints]:
         """The places of the decisions, some at a time. Each lot must be noted before the next."""

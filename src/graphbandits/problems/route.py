@@ -76,7 +76,7 @@ class Route(SetProblem):
         )
         self.roads = tuple(roads)
         """Those that a route may use. `left_out` more were dropped to break cycles."""
-        self.kind = oracles.ACYCLIC if is_acyclic else oracles.CYCLIC
+        self.kind = oracles.SetKind.ACYCLIC if is_acyclic else oracles.SetKind.CYCLIC
         self.parts = most_roads(self.junctions) if is_acyclic else len(self.junctions.starts) - 2
         self.usual = read_only(np.array([network.times[road] for road in roads]))
         labels, sees_more = Labels(roads), feedback == "side_streets"
@@ -87,7 +87,7 @@ class Route(SetProblem):
     @property
     def route_count(self) -> int | None:
         """None where there are cycles, since counting is then intractable."""
-        return count_routes(self.junctions) if self.kind == oracles.ACYCLIC else None
+        return count_routes(self.junctions) if self.kind == oracles.SetKind.ACYCLIC else None
 
     def arguments(self) -> dict[str, Any]:
         return {

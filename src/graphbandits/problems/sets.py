@@ -123,7 +123,7 @@ class Subset(SetProblem):
     >>> agent.update(decision, losses={arm: 0.5 for arm in decision.arm})
     """
 
-    kind = oracles.SUBSET
+    kind = oracles.SetKind.SUBSET
 
     def __init__(
         self,
@@ -160,7 +160,7 @@ class Combinatorial(Subset):
         size: The most arms that a set may hold.
     """
 
-    kind = oracles.UNKNOWN
+    kind = oracles.SetKind.UNKNOWN
 
     def __init__(
         self,

@@ -1,4 +1,4 @@
-"""Playing every entrant on every series, and what that says."""
+"""Playing every learner and rule on every series, and what that says."""
 
 from typing import Any, NamedTuple
 
@@ -13,21 +13,13 @@ from graphbandits.files.text import folded
 from graphbandits.learners import Auto
 from graphbandits.replay.log import LogsBySeries, read_log
 from graphbandits.replay.request import ReplayRequest
-from graphbandits.replay.series import (
-    ANSWERED,
-    LEAST,
-    MOST,
-    Entrant,
-    ReplaySeries,
-    entrants_for,
-    series_for,
-)
+from graphbandits.replay.series import Candidate, ReplaySeries, ScoreRow, candidates_for, series_for
 from graphbandits.report.replay import (
     BEST_FIXED,
     Gain,
     LearnerResult,
     LimitRow,
-    ReplayResult,
+    LogFindings,
     SeriesResult,
 )
 from graphbandits.simulate.measurements import mean_interval
@@ -64,23 +56,23 @@ Scores = dict[str, Floats]
 class Replayed(NamedTuple):
     """A replay's result, with what its page needs besides."""
 
-    found: ReplayResult
+    found: LogFindings
     totals: Scores
     """Over all series."""
-    entrants: list[Entrant]
+    candidates: list[Candidate]
     first: ReplaySeries
 
 
 def replay(request: ReplayRequest) -> Replayed:
     reading = read_log(request)
     all_series, remarks = _all_series(request, reading)
-    entrants = entrants_for(request, list(all_series.values()))
+    candidates = candidates_for(request, list(all_series.values()))
     rounds = sum(len(series.log.values) - series.opening for series in all_series.values())
     runs = min(max(_ROUNDS_BY_DEFAULT // rounds, 1), 20) if request.runs is None else request.runs
     runs, seed = whole_number("runs", runs, most=100_000), settled_seed(request.seed)
     best_fixed = {key: int(series.fixed_totals().argmax()) for key, series in all_series.items()}
     scores = {
-        key: _scores(request, series, entrants, runs, seed + place, best_fixed[key])
+        key: _scores(request, series, candidates, runs, seed + place, best_fixed[key])
         for place, (key, series) in enumerate(
             tqdm(all_series.items(), unit=" series", leave=False, delay=1, disable=None)
         )
@@ -91,17 +83,17 @@ def replay(request: ReplayRequest) -> Replayed:
         for name in scores[next(iter(all_series))]
     }
     reference = next(name for name in (PAST, FIXED, BEST_FIXED) if name in totals)
-    advised = _advised(entrants, totals)
+    advised = _advised(candidates, totals)
     problem = first.env.problem
     learners = [
         LearnerResult(
             learner=name,
-            payoff=float(each[LEAST].sum()),
-            payoff_most=float(each[MOST].sum()),
-            answered=float(each[ANSWERED].sum() / rounds),
+            payoff=float(each[ScoreRow.LEAST].sum()),
+            payoff_most=float(each[ScoreRow.MOST].sum()),
+            answered=float(each[ScoreRow.ANSWERED].sum() / rounds),
             over_reference=gain_over(each, totals[reference]),
         )
-        for name, each in sorted(totals.items(), key=lambda item: -item[1][LEAST].sum())
+        for name, each in sorted(totals.items(), key=lambda item: -item[1][ScoreRow.LEAST].sum())
     ]
     series = [
         SeriesResult(
@@ -110,13 +102,13 @@ def replay(request: ReplayRequest) -> Replayed:
             series.opening,
             list(series.env.graph.arms),
             series.env.graph.labels[best_fixed[key]],
-            {name: float(each[LEAST].sum()) for name, each in scores[key].items()},
+            {name: float(each[ScoreRow.LEAST].sum()) for name, each in scores[key].items()},
             *_next(request, series, advised, seed),
         )
         for key, series in all_series.items()
     ]
     arguments, spec = request.arguments, request.spec
-    found = ReplayResult(
+    found = LogFindings(
         problem=request.kind.__name__.lower(),
         column=reading.column,
         rounds=rounds,
@@ -135,10 +127,10 @@ def replay(request: ReplayRequest) -> Replayed:
         advice=advised.name,
         series=series,
     )
-    return Replayed(found, totals, entrants, first)
+    return Replayed(found, totals, candidates, first)
 
 
-def limits_alone(request: ReplayRequest) -> ReplayResult:
+def limits_alone(request: ReplayRequest) -> LogFindings:
     """For a timeout whose penalty is unknown. No learner can be scored without it."""
     request = request._replace(
         arguments={**request.arguments, str(request.spec.limit_penalty): 0.0}
@@ -147,7 +139,7 @@ def limits_alone(request: ReplayRequest) -> ReplayResult:
     all_series, remarks = _all_series(request, reading)
     rounds = sum(len(series.log.values) for series in all_series.values())
     name, limits = request.kind.__name__.lower(), limit_table(list(all_series.values()))
-    return ReplayResult(name, reading.column, rounds, [*reading.remarks, *remarks], limits)
+    return LogFindings(name, reading.column, rounds, [*reading.remarks, *remarks], limits)
 
 
 def _all_series(
@@ -166,16 +158,16 @@ def _all_series(
 def _scores(
     request: ReplayRequest,
     series: ReplaySeries,
-    entrants: list[Entrant],
+    candidates: list[Candidate],
     runs: int,
     seed: int,
     best_fixed: int,
 ) -> Scores:
     scores = {BEST_FIXED: series.scores(series.env.problem.amounts[best_fixed])}
-    for entrant in entrants:
-        played = range(runs if entrant.is_random else 1)
-        scores[entrant.name] = np.mean(
-            [series.scores(entrant.actions(series, seed, n)) for n in played], 0
+    for candidate in candidates:
+        played = range(runs if candidate.is_random else 1)
+        scores[candidate.name] = np.mean(
+            [series.scores(candidate.actions(series, seed, n)) for n in played], 0
         )
     if series.log.past is not None:
         scores[PAST] = series.scores(series.env.problem.amounts_of(series.log.past))
@@ -201,7 +193,12 @@ def _fixed_choice(request: ReplayRequest, series: ReplaySeries) -> Any:
 def gain_over(scores: Floats, reference: Floats) -> Gain:
     """The interval treats twenty stretches of the history as independent draws."""
     used = np.flatnonzero(np.any(scores != 0, axis=0) | np.any(reference != 0, axis=0))
-    ends = np.stack([scores[LEAST] - reference[MOST], scores[MOST] - reference[LEAST]])
+    ends = np.stack(
+        [
+            scores[ScoreRow.LEAST] - reference[ScoreRow.MOST],
+            scores[ScoreRow.MOST] - reference[ScoreRow.LEAST],
+        ]
+    )
     if scores is reference:
         ends[:] = 0
     stretches = np.array_split(used, min(_BLOCKS, len(used)) or 1)
@@ -211,15 +208,15 @@ def gain_over(scores: Floats, reference: Floats) -> Gain:
     return Gain(float(gain[0]), float(gain[1]), *interval)
 
 
-def _advised(entrants: list[Entrant], totals: Scores) -> Entrant:
+def _advised(candidates: list[Candidate], totals: Scores) -> Candidate:
     """`Auto`, unless another is clearly ahead of it: the best of several is partly luck."""
-    best = max(entrants, key=lambda entrant: totals[entrant.name][LEAST].sum())
-    auto = next((entrant for entrant in entrants if entrant.name == "Auto"), best)
+    best = max(candidates, key=lambda candidate: totals[candidate.name][ScoreRow.LEAST].sum())
+    auto = next((candidate for candidate in candidates if candidate.name == "Auto"), best)
     return best if (gain_over(totals[best.name], totals[auto.name]).low or 0) > 0 else auto
 
 
 def _next(
-    request: ReplayRequest, series: ReplaySeries, advised: Entrant, seed: int
+    request: ReplayRequest, series: ReplaySeries, advised: Candidate, seed: int
 ) -> tuple[Any, str | None]:
     """The next action, and its date."""
     learner, _ = advised.on(series)

@@ -36,10 +36,16 @@ from graphbandits.learners import (
 from graphbandits.learners.base import Setting
 from graphbandits.problems.networks import Recommend
 from graphbandits.problems.route import Route
-from graphbandits.report.standings import Standings
+from graphbandits.replay.network_result import (
+    BestNode,
+    BestRoute,
+    InfluenceFacts,
+    NetworkReplay,
+    RatingFacts,
+    RoadFacts,
+)
 from graphbandits.simulate.compare import compare
 from graphbandits.simulate.measurements import standings
-from graphbandits.simulate.results import Results
 from graphbandits.theory.fit import fits
 
 _MOST_USERS = 500
@@ -126,7 +132,7 @@ def _among(source: Graph | ItemFeatures, names: list[str], neighbours: int) -> G
 
 def replay_recommend(
     modelled: Modelled, rounds: int | None, repeat: bool, sd: float, runs: int, seed: int
-) -> tuple[Standings, Results]:
+) -> NetworkReplay:
     items = len(modelled.similarity)
     if rounds is None:
         rounds = _USUAL_ROUNDS if repeat else min(_USUAL_ROUNDS, (items + 1) // 2)
@@ -140,13 +146,13 @@ def replay_recommend(
     learners.append(SpectralUCB(None, 1, size, penalty="flat", name="UCB without similarity"))
     env = Ratings(Recommend(modelled.similarity, repeat), modelled.ratings, sd)
     results = compare(learners, env, rounds, runs, seed)
-    rival = "best item" if repeat else "best items, none of them twice"
+    comparator = "best item" if repeat else "best items, none of them twice"
     remarks = [
         *modelled.remarks,
-        f"Each run draws one user. Regret is against that user's {rival}.",
+        f"Each run draws one user. Regret is against that user's {comparator}.",
     ]
-    found = {"items": items, "modelled": True, "repeat": repeat, "sd": sd}
-    return replace(standings(results), remarks=remarks, about=found), results
+    facts = RatingFacts(items, modelled=True, repeat=repeat, sd=sd)
+    return NetworkReplay(results, standings(results), facts, remarks, "modelled")
 
 
 _LEAST_DEFAULT_ROUNDS = 1000
@@ -154,7 +160,7 @@ _LEAST_DEFAULT_ROUNDS = 1000
 
 def replay_influence(
     network: Graph, p: float | None, rounds: int | None, runs: int, seed: int
-) -> tuple[Standings, Results]:
+) -> NetworkReplay:
     weights = network.edges.target_weights
     if p is None and (weights == 1).all():
         raise ValueError(
@@ -178,8 +184,8 @@ def replay_influence(
         *(each.replace("playing ", "").replace("reveals", "reaches") for each in network.remarks),
         f"Regret is against the best node, {node!r}, which reaches {reach:,.2f} a round.",
     ]
-    found = {"nodes": len(network), "p": p, "best": {"node": node, "per_round": reach}}
-    return replace(standings(results), remarks=remarks, about=found), results
+    facts = InfluenceFacts(len(network), p, BestNode(node, reach))
+    return NetworkReplay(results, standings(results), facts, remarks, "simulated")
 
 
 _DEFAULT_ROUNDS = 500
@@ -194,7 +200,7 @@ def replay_route(
     runs: int,
     seed: int,
     **options: Any,
-) -> tuple[Standings, Results]:
+) -> NetworkReplay:
     """`times` has each road's mean, or its time in every round. `options` are `Routing`'s."""
     remarks = list(network.remarks)
     if times is None:
@@ -233,10 +239,9 @@ def replay_route(
             )
     found = standings(results)
     learners_times = [each._replace(per_round=0.0 - each.per_round) for each in found.learners]
-    best = {"route": list(route), "per_round": time}
-    about = {"recorded": env.length is not None, "roads": len(problem.roads), "best": best}
-    found = replace(found, payoff="time", learners=learners_times, remarks=remarks, about=about)
-    return found, results
+    found = replace(found, payoff="time", learners=learners_times)
+    facts = RoadFacts(env.length is not None, len(problem.roads), BestRoute(list(route), time))
+    return NetworkReplay(results, found, facts, remarks, "" if facts.recorded else "simulated")
 
 
 def _node(network: RoadNetwork, text: str) -> Arm:

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from enum import IntEnum
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -55,7 +56,16 @@ def _record(amounts: Floats, actions: Floats, buffers: RoundBuffers) -> int:
 
 POINTS = 200
 """Payoffs are kept as totals over this many stretches of a series."""
-LEAST, MOST, ANSWERED = range(3)
+
+
+class ScoreRow(IntEnum):
+    """The rows of a replay's scores. A censored log gives only the least and the most payoff."""
+
+    LEAST = 0
+    MOST = 1
+    ANSWERED = 2
+
+
 _ROUNDS_FOR_ADVICE = 10_000
 
 
@@ -164,9 +174,9 @@ def _score(history: History, actions: Floats, opening: int, totals: Floats) -> i
         point = (row - opening) * POINTS // (len(actions) - opening)
         least = history.payoff(row + 1, actions[row], False)
         most = history.payoff(row + 1, actions[row], True)
-        totals[LEAST, point] += least
-        totals[MOST, point] += most
-        totals[ANSWERED, point] += least == most
+        totals[ScoreRow.LEAST, point] += least
+        totals[ScoreRow.MOST, point] += most
+        totals[ScoreRow.ANSWERED, point] += least == most
     return DONE
 
 
@@ -187,7 +197,7 @@ _USUAL = {
 }
 
 
-class Entrant(NamedTuple):
+class Candidate(NamedTuple):
     """A learner in a replay, under the name that the table shows."""
 
     name: str
@@ -211,12 +221,12 @@ class Entrant(NamedTuple):
         return series.capped(ActionObserver(env, learner, seed, run).actions)
 
 
-def entrants_for(request: ReplayRequest, all_series: list[ReplaySeries]) -> list[Entrant]:
+def candidates_for(request: ReplayRequest, all_series: list[ReplaySeries]) -> list[Candidate]:
     setting, has_range = _setting(all_series[0].env), all_series[0].env.loss_range is not None
     if request.learners is not None:
         chosen = [_named(name) for name in dict.fromkeys(request.learners)]
-        for entrant in chosen:
-            require_fit(entrant.learner, setting, has_range)
+        for candidate in chosen:
+            require_fit(candidate.learner, setting, has_range)
         return chosen
     problem = all_series[0].env.problem
     unfit = {
@@ -226,7 +236,7 @@ def entrants_for(request: ReplayRequest, all_series: list[ReplaySeries]) -> list
     }
     is_whole = all(series.near_env.answers_every_action for series in all_series)
     return [
-        Entrant(name, learner)
+        Candidate(name, learner)
         for name, learner in _USUAL.items()
         if not unfit.get(name)
         and fits(learner, setting, has_range)
@@ -234,19 +244,19 @@ def entrants_for(request: ReplayRequest, all_series: list[ReplaySeries]) -> list
     ]
 
 
-def _named(name: str) -> Entrant:
+def _named(name: str) -> Candidate:
     if name.rpartition(":")[0].endswith(".py"):
         make = Recipes(Path(), (), 0, ()).find(option("learners"), name, {})
         try:
             own = checked_learner(make())
         except TypeError as error:
             raise ValueError(f"{option('learners')}: {name}: {error}") from None
-        return Entrant(own.label, own)
+        return Candidate(own.label, own)
     known = [*_USUAL, *(each for each in sorted(LEARNERS) if each not in _USUAL)]
     for each in known:
         if each.casefold() == name.casefold().replace("-", ""):
             try:
-                return Entrant(each, _USUAL.get(each) or checked_learner(LEARNERS[each]()))
+                return Candidate(each, _USUAL.get(each) or checked_learner(LEARNERS[each]()))
             except TypeError:
                 raise ValueError(f"{each} cannot be played from the command line") from None
     raise ValueError(

@@ -12,7 +12,7 @@ from graphbandits.core.text import option
 from graphbandits.report.labels import action_text, interval_text
 from graphbandits.report.page import Page
 from graphbandits.report.sections import Code, Line, LineChart, Section, TableSection, table_text
-from graphbandits.report.standings import interval_column, learner_table
+from graphbandits.report.standings_table import Estimate, TableRow, standings_table
 from graphbandits.theory.words import paragraph
 
 
@@ -23,6 +23,9 @@ class Gain(NamedTuple):
     gain_most: float
     low: float | None
     high: float | None
+
+    def as_estimate(self) -> Estimate:
+        return Estimate(self.gain, self.low, self.high, self.gain_most)
 
 
 class LearnerResult(NamedTuple):
@@ -58,7 +61,7 @@ class LimitRow(NamedTuple):
 
 
 @dataclass
-class ReplayResult:
+class LogFindings:
     """What a replay found. Without a penalty, one of time limits has no learners."""
 
     problem: str
@@ -113,7 +116,7 @@ _CALLS = {
 }
 
 
-def replay_text(found: ReplayResult) -> str:
+def replay_text(found: LogFindings) -> str:
     parts = [paragraph(_setting(found), *found.remarks), table_text(_learner_table(found))]
     parts += map(table_text, _limit_tables(found))
     parts.append(paragraph(advice(found), *_next_step(found)))
@@ -122,7 +125,7 @@ def replay_text(found: ReplayResult) -> str:
     return "\n\n".join(parts)
 
 
-def limits_text(found: ReplayResult) -> str:
+def limits_text(found: LogFindings) -> str:
     """Where there is no penalty, and so no learner."""
     setting = f"What each time limit would have done to {found.rounds:,} jobs."
     next_step = (
@@ -136,7 +139,7 @@ def limits_text(found: ReplayResult) -> str:
     )
 
 
-def gain_chart(found: ReplayResult, rounds: Ints, gains: dict[str, list[Gain]]) -> LineChart:
+def gain_chart(found: LogFindings, rounds: Ints, gains: dict[str, list[Gain]]) -> LineChart:
     lines = []
     for name, points in gains.items():
         gain, _, low, high = zip(*points)
@@ -146,7 +149,7 @@ def gain_chart(found: ReplayResult, rounds: Ints, gains: dict[str, list[Gain]]) 
 
 
 def replay_page(
-    found: ReplayResult,
+    found: LogFindings,
     gains: LineChart,
     leads: dict[str, Gain],
     shown: Sequence[Section],
@@ -179,7 +182,7 @@ def _stragglers_hidden(lines: Sequence[Line]) -> list[Line]:
     return [line._replace(hidden=final < -4 * usual < 0) for line, final in zip(lines, finals)]
 
 
-def advice(found: ReplayResult) -> str:
+def advice(found: LogFindings) -> str:
     """What to use. A gain whose interval includes zero is not called one."""
     row, money = _row(found, found.advice).over_reference, _money_format(found)
     name, against = found.advice, reference_name(found)
@@ -195,13 +198,13 @@ def advice(found: ReplayResult) -> str:
     return f"This log cannot tell whether {name} beats {against}: its gain is {gain}."
 
 
-def reference_name(found: ReplayResult) -> str:
+def reference_name(found: LogFindings) -> str:
     if found.reference == BEST_FIXED:
         return f"the best fixed {found.action_name}"
     return str(found.reference.lower())
 
 
-def _setting(found: ReplayResult) -> str:
+def _setting(found: LogFindings) -> str:
     series, noun = found.series, found.action_name
     terms = [
         f"{name} {each:g}" if isinstance(each, float) else f"{name} from {each!r}"
@@ -220,25 +223,24 @@ def _setting(found: ReplayResult) -> str:
     )
 
 
-def _learner_table(found: ReplayResult) -> TableSection:
-    money, best, rows = _money_format(found), _row(found, BEST_FIXED).payoff, found.learners
-    is_censored = any(row.answered < 1 for row in rows)
-    has_shares = best > 0 and not is_censored
-    payoffs = [interval_text(row.payoff, row.payoff_most, money) for row in rows]
-    gains = [None if row.learner == found.reference else row.over_reference for row in rows]
-    columns = [
-        ("", [_row_name(found, row.learner) for row in rows]),
-        (found.payoff_name.capitalize(), payoffs),
-        ("Of the best fixed", [f"{row.payoff / best:.0%}" for row in rows if has_shares]),
-        ("Rows answered", [f"{row.answered:.0%}" for row in rows if is_censored]),
-        ("Gain", [interval_text(g.gain, g.gain_most, money) if g else "" for g in gains]),
-        interval_column(gains, money),
-    ]
+def _learner_table(found: LogFindings) -> TableSection:
+    money, best = _money_format(found), _row(found, BEST_FIXED).payoff
+    is_censored = any(each.answered < 1 for each in found.learners)
+    rows = []
+    for each in found.learners:
+        shares = {}
+        if is_censored:
+            shares["Rows answered"] = f"{each.answered:.0%}"
+        elif best > 0:
+            shares["Of the best fixed"] = f"{each.payoff / best:.0%}"
+        payoff = Estimate(each.payoff, most=each.payoff_most)
+        gain = None if each.learner == found.reference else each.over_reference.as_estimate()
+        rows.append(TableRow({"": _row_name(found, each.learner)}, payoff, gain, money, shares))
     note = f"Gains are over {reference_name(found)}, on the same rows. {_INTERVALS}"
-    return learner_table("The learners", columns, note)
+    return standings_table("The learners", rows, found.payoff_name.capitalize(), "Gain", note)
 
 
-def _row_name(found: ReplayResult, name: str) -> str:
+def _row_name(found: LogFindings, name: str) -> str:
     if name != BEST_FIXED:
         return name
     only = f" ({_shown(found.series[0].best_fixed)})" * (len(found.series) == 1)
@@ -250,7 +252,7 @@ def _gain_cells(row: Gain, money: str) -> list[str]:
     return [gain, interval_text(row.low, row.high, money)]
 
 
-def _limit_tables(found: ReplayResult) -> list[TableSection]:
+def _limit_tables(found: LogFindings) -> list[TableSection]:
     if not (limits := found.limits):
         return []
     wait = ",.1f" if limits[-1].mean_wait[0] >= 100 else ".3g"
@@ -264,7 +266,7 @@ def _limit_tables(found: ReplayResult) -> list[TableSection]:
     return [TableSection("Each time limit", ["Limit", "Cut off", "Mean wait"], rows)]
 
 
-def _next_step(found: ReplayResult) -> list[str]:
+def _next_step(found: LogFindings) -> list[str]:
     first, noun = found.series[0], found.action_name
     if first.next is None:
         return [f"The next {noun} depends on that case's features."]
@@ -277,7 +279,7 @@ def _next_step(found: ReplayResult) -> list[str]:
     return [f"The next {noun}{date}{caveat} is {_shown(first.next)}."]
 
 
-def _series_tables(found: ReplayResult, most: int) -> list[TableSection]:
+def _series_tables(found: LogFindings, most: int) -> list[TableSection]:
     series, money = found.series, _money_format(found)
     if len(series) == 1 or series[0].next is None:
         return []
@@ -295,11 +297,11 @@ def _series_tables(found: ReplayResult, most: int) -> list[TableSection]:
     return [TableSection(f"Each series, with {found.advice}", header, rows, rest)]
 
 
-def _row(found: ReplayResult, name: str) -> LearnerResult:
+def _row(found: LogFindings, name: str) -> LearnerResult:
     return next(row for row in found.learners if row.learner == name)
 
 
-def _money_format(found: ReplayResult) -> str:
+def _money_format(found: LogFindings) -> str:
     size = abs(_row(found, BEST_FIXED).payoff) or abs(found.learners[0].payoff)
     return ",.0f" if size >= 1000 else ",.2f" if size >= 1 or not size else ".3g"
 

@@ -1,13 +1,14 @@
 """Who won a comparison: as data, as a table and in words."""
 
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from graphbandits.report.labels import interval_text, number_format, shortened
-from graphbandits.report.sections import TableSection, table_text
-from graphbandits.theory.words import counted, paragraph
+from graphbandits.report.sections import TableSection
+from graphbandits.report.standings_table import Estimate, TableRow, standings_table
+from graphbandits.theory.words import counted
 
 
 class RegretInterval(NamedTuple):
@@ -31,18 +32,16 @@ class Standing(NamedTuple):
 
 @dataclass
 class Standings:
-    """A comparison's outcome. A replay on a network adds its remarks and what it is `about`."""
+    """A comparison's outcome."""
 
     rounds: int
     runs: int
     seed: int
     payoff: str | None
     learners: list[Standing]
-    remarks: list[str] = field(default_factory=list)
-    about: dict[str, Any] = field(default_factory=dict)
 
     def as_data(self) -> dict[str, Any]:
-        """What the command prints as JSON."""
+        """As JSON has it."""
         first, *others = _best_first(self)
         lead = others and {
             "of": first.learner,
@@ -54,17 +53,10 @@ class Standings:
             for name, mean, total, behind in self.learners
         ]
         size = {"rounds": self.rounds, "runs": self.runs, "seed": self.seed, "payoff": self.payoff}
-        rest = {"learners": learners, "lead": lead or None, "remarks": self.remarks}
-        return {**self.about, **size, **rest}
+        return {**size, "learners": learners, "lead": lead or None}
 
 
 _LONGEST_NAME = 60
-
-
-def standings_text(found: Standings) -> str:
-    size = f"Rounds: {found.rounds:,}. Runs: {found.runs:,}."
-    table = table_text(standings_table(found, {}))
-    return "\n\n".join([paragraph(*found.remarks, size), table, paragraph(verdict(found))])
 
 
 def verdict(found: Standings) -> str:
@@ -92,45 +84,25 @@ def is_tie(regret: float, other: float) -> bool:
     return math.isclose(regret, other, rel_tol=1e-11)
 
 
-def standings_table(found: Standings, bounds: Mapping[str, float]) -> TableSection:
-    """A column with nothing in it is left out."""
+def comparison_table(found: Standings, bounds: Mapping[str, float]) -> TableSection:
     learners, form = _best_first(found), _format(found)
-    means = [each.per_round for each in learners]
-    mean_form = number_format(min(max(map(abs, means)), 1))
-    behind = [None, *(each.behind for each in learners[1:])]
-
-    def numbers(values: list[float | None]) -> list[str]:
-        return [interval_text(value, value, form) for value in values]
-
-    columns = [
-        ("Learner", [each.learner for each in learners]),
-        ("Regret", numbers([each.total.regret for each in learners])),
-        interval_column([each.total for each in learners], form),
-        ("Behind the first", numbers([each and each.regret for each in behind])),
-        interval_column(behind, form),
-        (f"Mean {found.payoff or 'loss'}", [f"{mean:z{mean_form}}" for mean in means]),
-        ("Proved bound", numbers([bounds.get(each.learner) for each in learners])),
-    ]
-    filled = [columns[0], *(column for column in columns[1:] if any(column[1]))]
-    note = (
-        "Intervals are Student's, for the mean over runs."
-        + " Differences are paired by run, and not adjusted for their number." * (len(learners) > 1)
-        if found.runs > 1
-        else "A single run has no intervals."
-    )
-    styles = [found.learners.index(each) for each in learners]
-    return learner_table("The learners", filled, note, styles=styles)
-
-
-def lost_payoff_name(found: Standings) -> str:
-    """What regret means in a replay of recommendations, influence or routes."""
-    if found.about.get("recorded"):
-        kind = ""
-    elif found.about.get("modelled"):
-        kind = "modelled "
-    else:
-        kind = "simulated "
-    return f"Total {kind}{found.payoff} lost (lower is better)"
+    mean_form = number_format(min(max(abs(each.per_round) for each in learners), 1))
+    rows: list[TableRow] = []
+    for each in learners:
+        bound = bounds.get(each.learner)
+        last = {
+            f"Mean {found.payoff or 'loss'}": f"{each.per_round:z{mean_form}}",
+            "Proved bound": interval_text(bound, bound, form),
+        }
+        behind = Estimate(*each.behind) if rows else None
+        names, style = {"Learner": each.learner}, found.learners.index(each)
+        rows.append(TableRow(names, Estimate(*each.total), behind, form, last=last, style=style))
+    note = "Intervals are Student's, for the mean over runs."
+    if len(learners) > 1:
+        note += " Differences are paired by run, and not adjusted for their number."
+    if found.runs == 1:
+        note = "A single run has no intervals."
+    return standings_table("The learners", rows, "Regret", "Behind the first", note)
 
 
 def _best_first(found: Standings) -> list[Standing]:
@@ -155,16 +127,3 @@ def _format(found: Standings) -> str:
 def _bracketed(row: RegretInterval, form: str) -> str:
     ends = interval_text(row.low, row.high, form)
     return f" (95% interval {ends})" if " to " in ends else ""
-
-
-def learner_table(
-    title: str, columns: list[tuple[str, list[str]]], note: str, **layout: Any
-) -> TableSection:
-    """The table of a comparison, a sweep or a replay. A column of no cells is left out."""
-    header, cells = zip(*(column for column in columns if column[1]))
-    return TableSection(title, header, list(zip(*cells)), note, **layout)
-
-
-def interval_column(rows: Iterable[Any], form: str) -> tuple[str, list[str]]:
-    """Each row has `low` and `high`, or is None."""
-    return "95% interval", [interval_text(row.low, row.high, form) if row else "" for row in rows]

@@ -9,17 +9,11 @@ import numpy as np
 
 from graphbandits.core.arrays import Floats
 from graphbandits.core.text import option
-from graphbandits.report.labels import interval_text, number_format, shortened
+from graphbandits.report.labels import number_format, shortened
 from graphbandits.report.regret import regret_name
 from graphbandits.report.sections import Code, Facts, Line, LineChart, Section, TableSection
-from graphbandits.report.standings import (
-    RegretInterval,
-    Standing,
-    Standings,
-    is_tie,
-    learner_table,
-    verdict,
-)
+from graphbandits.report.standings import RegretInterval, Standing, Standings, is_tie, verdict
+from graphbandits.report.standings_table import Estimate, TableRow, standings_table
 from graphbandits.theory.words import counted
 
 if TYPE_CHECKING:
@@ -47,7 +41,7 @@ class Measured(NamedTuple):
     def setting(self, without: Iterable[str] = (), with_env: bool = True) -> str:
         return _joined(self.env if with_env else "", self.shared, without)
 
-    def entrant(self, without: Iterable[str] = ()) -> str:
+    def learner_label(self, without: Iterable[str] = ()) -> str:
         return _joined(self.learner, self.own, without)
 
     @property
@@ -85,7 +79,7 @@ class Charts:
         self._is_numeric, self._log = all(map(is_number, values)), log
         panels = grouped(rows, lambda row: row.setting([x]))
         self._panels = {
-            title: grouped(each, lambda row: row.entrant([x]))
+            title: grouped(each, lambda row: row.learner_label([x]))
             for title, each in panels.items()
             if x == ROUND or any(x in row.values for row in each)
         }
@@ -207,16 +201,17 @@ class SweepStandings:
 
     def finding(self) -> str:
         contests = [sorted(rows, key=lambda row: row.regret) for rows in self._settings.values()]
-        if len({row.entrant() for rows in contests for row in rows}) == 1:
+        if len({row.learner_label() for rows in contests for row in rows}) == 1:
             low, high = (pick(rows[0].regret for rows in contests) for pick in (min, max))
             ends = dict.fromkeys(f"{end:z{number_format(end)}}" for end in (low, high))
-            return f"{_short(contests[0][0].entrant())} had a mean regret of {' to '.join(ends)}."
+            name = _short(contests[0][0].learner_label())
+            return f"{name} had a mean regret of {' to '.join(ends)}."
         if len(contests) == 1:
             return verdict(self._standings_of(contests[0]))
         won = [rows for rows in contests if not _is_tied(rows)]
         if not won:
             return f"In each of {len(contests):,} settings, there was a tie for the least regret."
-        wins, ties = Counter(rows[0].entrant() for rows in won), len(contests) - len(won)
+        wins, ties = Counter(rows[0].learner_label() for rows in won), len(contests) - len(won)
         most = max(wins.values())
         leader, *level = (name for name, count in wins.items() if count == most)
         share = f"had the least regret in {most:,} of {len(contests):,} settings"
@@ -229,7 +224,7 @@ class SweepStandings:
         clear = sum(
             all(self._difference(row.cell, first.cell)[1] > 0 for row in others)
             for first, *others in won
-            if first.entrant() == leader
+            if first.learner_label() == leader
         )
         return f"{_short(leader)} {share}, and was clearly ahead of all others in {clear:,}.{tied}"
 
@@ -237,7 +232,7 @@ class SweepStandings:
         """Of one setting, with the best row first. Its verdict needs no rounds, seed or payoff."""
         learners = [
             Standing(
-                row.entrant(),
+                row.learner_label(),
                 math.nan,
                 RegretInterval(row.regret, row.low, row.high),
                 RegretInterval(*self._difference(row.cell, rows[0].cell)),
@@ -247,29 +242,19 @@ class SweepStandings:
         return Standings(0, self._runs, 0, None, learners)
 
     def table(self, most: int = MOST_ROWS) -> TableSection:
-        learners: list[str] = []
-        settings, regrets, intervals, gaps = [], [], [], []
+        table: list[TableRow] = []
         for rows in self._settings.values():
             best = min(rows, key=lambda row: row.regret)
             form = number_format(abs(best.regret) or max(abs(row.regret) for row in rows))
-            for row in rows[: most - len(learners)]:
-                settings.append(_short(row.setting(with_env=self._has_envs or not row.shared)))
-                learners.append(_short(row.entrant()))
-                regrets.append(f"{row.regret:z{form}}")
-                intervals.append(_range(row.low, row.high, form))
-                gaps.append(
-                    "" if row is best else _gap(self._difference(row.cell, best.cell), form)
-                )
-        columns = [
-            ("Setting", settings),
-            ("Learner", learners),
-            ("Regret", regrets),
-            ("95% interval", intervals),
-            ("Above the least", gaps),
-        ]
+            for row in rows[: most - len(table)]:
+                setting = row.setting(with_env=self._has_envs or not row.shared)
+                names = {"Setting": _short(setting), "Learner": _short(row.learner_label())}
+                gap = None if row is best else Estimate(*self._difference(row.cell, best.cell))
+                table.append(TableRow(names, Estimate(row.regret, row.low, row.high), gap, form))
         note = "The last column is paired by run, and its interval allows for no other comparison."
-        note = _cut(len(learners), self._count) + (note if self._runs > 1 else _ONE_RUN)
-        return learner_table("Regret at the horizon", columns, note, words=2)
+        note = _cut(len(table), self._count) + (note if self._runs > 1 else _ONE_RUN)
+        title = "Regret at the horizon"
+        return standings_table(title, table, "Regret", "Above the least", note, with_margins=True)
 
 
 def exponents_table(
@@ -279,8 +264,8 @@ def exponents_table(
     for rows in series[:most]:
         exponent, low, high = fit(rows)
         shown = "none" if math.isnan(exponent) else f"{exponent:z.2f}"
-        names = map(_short, (rows[0].setting([x]), rows[0].entrant([x])))
-        lines.append([*names, shown, _range(low, high, ".2f")])
+        names = map(_short, (rows[0].setting([x]), rows[0].learner_label([x])))
+        lines.append([*names, shown, Estimate(exponent, low, high).interval(".2f")])
     note = (
         f"The slope of log regret against log {x}. The interval allows for chance, not for how "
         "well a line fits."
@@ -355,15 +340,6 @@ def _is_tied(best_first: list[Measured]) -> bool:
 
 def _short(label: str) -> str:
     return shortened(label, _LONGEST_LABEL)
-
-
-def _range(low: float, high: float, form: str) -> str:
-    return "" if math.isnan(low) else interval_text(low, high, form)
-
-
-def _gap(interval: Interval, form: str) -> str:
-    mean, _, high = interval
-    return f"{mean:z{form}}" + ("" if math.isnan(high) else f" ± {high - mean:{form}}")
 
 
 def _cut(shown: int, count: int) -> str:

@@ -9,7 +9,7 @@ from graphbandits.core.arrays import Floats
 from graphbandits.core.validation import true_or_false, whole_number
 from graphbandits.core.version import __version__
 from graphbandits.envs.base import Against, Environment
-from graphbandits.envs.steps import BEST, LEDGER_SIZE, PAID
+from graphbandits.envs.steps import Total
 from graphbandits.learners.base import Learner, checked_learner
 from graphbandits.simulate.jobs import JOBS_FOR_A_WORKER, Backlog, Cell, Job, JobWorker
 from graphbandits.simulate.measurements import Config, Guarantees
@@ -25,7 +25,7 @@ class Comparison(JobWorker):
     def __init__(self, learners: list[Learner], plan: Plan, runs: int) -> None:
         super().__init__([Cell(plan, learner) for learner in learners], 2 * len(learners))
         self._learners, self._plan = learners, plan
-        self._ledgers = np.zeros((len(learners), runs, len(plan.checkpoints), LEDGER_SIZE))
+        self._run_totals = np.zeros((len(learners), runs, len(plan.checkpoints), len(Total)))
         self._finished = np.zeros((len(learners), runs), np.bool_)
         # Runs that face the same losses have the same comparator, so only the first works it out.
         self._best_places = len(learners) if plan.reacts else 1
@@ -43,7 +43,7 @@ class Comparison(JobWorker):
 
         def record(run_totals: Floats) -> None:
             finished = slice(first, first + len(run_totals))
-            self._ledgers[place, finished] = run_totals
+            self._run_totals[place, finished] = run_totals
             self._finished[place, finished] = True
 
         return place < self._best_places and first < self._best_runs, record
@@ -62,11 +62,11 @@ class Comparison(JobWorker):
             **plan.facts(),
             version=__version__,
         )
-        run_totals = self._ledgers[:, :runs]
-        best = run_totals[: self._best_places, : self._best_runs, :, BEST]
+        run_totals = self._run_totals[:, :runs]
+        best = run_totals[: self._best_places, : self._best_runs, :, Total.BEST]
         regret = plan.regret(run_totals, best)
         origin = Origin(dict(zip(config.learners, self._learners)), plan)
-        loss = run_totals[..., PAID].copy()
+        loss = run_totals[..., Total.PAID].copy()
         return Results(config, plan.checkpoints, regret, loss, Guarantees(*origin), origin)
 
 

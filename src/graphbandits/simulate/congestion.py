@@ -15,7 +15,7 @@ from graphbandits.core.validation import MOST_ROUNDS, whole_number
 from graphbandits.core.version import __version__
 from graphbandits.envs.base import Scoring
 from graphbandits.envs.sets import SetEnvironment
-from graphbandits.envs.steps import LEDGER_SIZE, PAID, EnvironmentBuffers
+from graphbandits.envs.steps import EnvironmentBuffers, Total
 from graphbandits.graphs.base import Arm
 from graphbandits.graphs.routes.roads import road_network
 from graphbandits.learners.base import Learner, Setting, started
@@ -80,11 +80,11 @@ class _Player:
         setting, edges, arms = env.setting(horizon), env.problem.graph.edges, len(env.places)
         buffers = new_buffers(setting.arms, learner.buffer_sizes(setting), new_rng(key))
         self.buffers = buffers = buffers._replace(t=roads.t, graph_before=edges, graph_after=edges)
-        self.label, self._problem, self._ledger = learner.label, env.problem, zeros(LEDGER_SIZE)
+        self.label, self._problem, self._run_totals = learner.label, env.problem, zeros(len(Total))
         self._traffic = traffic = PlayerTraffic(roads, env.places, zeros(arms), zeros(arms))
         scale, no_key, no_gaps = scale_for(env.loss_range), zeros(1, np.int64), read_only(zeros(0))
         env_buffers = EnvironmentBuffers(
-            edges, 0, True, scale, new_rng(0), no_key, no_key, self._ledger, no_gaps, zeros(2)
+            edges, 0, True, scale, new_rng(0), no_key, no_key, self._run_totals, no_gaps, zeros(2)
         )
         state = started(learner, setting)
         respond = env.steps(
@@ -104,7 +104,7 @@ class _Player:
 
     def record(self) -> tuple[float, float, float]:
         """Its loss, its regret, and what it could save a round against the others' mean play."""
-        traffic, paid = self._traffic, float(self._ledger[PAID])
+        traffic, paid = self._traffic, float(self._run_totals[Total.PAID])
         rounds, others = (
             traffic.roads.t[0],
             traffic.roads.traffic[traffic.places] - traffic.own_traffic,
@@ -114,7 +114,7 @@ class _Player:
 
 
 class CongestionSimulation(LoopDriver):
-    """Its ledger holds each player's `_Player.record`."""
+    """Its totals are each player's `_Player.record`."""
 
     def __init__(
         self,

@@ -9,13 +9,21 @@ from numpy.typing import NDArray
 
 from graphbandits._jit.calls import DONE, Call, Pointer
 from graphbandits._jit.memory import Snapshot, take_snapshot
-from graphbandits.core.arrays import Floats, Ints, zeros
+from graphbandits.core.arrays import Floats, Ints, cells
 from graphbandits.core.buffers import RoundBuffers
 from graphbandits.core.rng import Rng
 
-SIGNALS = 6
-FIRST, RUNS, PLAYED, STOP, STATUS, FAILED = range(SIGNALS)
-"""Places in `Loop.signals`, which other threads may read and, for `STOP`, write."""
+
+class Signals(NamedTuple):
+    """The loop's progress, which other threads may read. They may also write `stop`."""
+
+    first_run: Ints
+    end_run: Ints
+    rounds_played: Ints
+    stop: Ints
+    status: Ints
+    failed_step: Ints
+
 
 STEPS = (
     "sample_graph",
@@ -48,21 +56,21 @@ class Loop(NamedTuple):
     slot: Ints
     delay: int
     checkpoints: Ints
-    ledger: Floats
+    run_totals: Floats
     history: Floats
-    """The ledger at each checkpoint of each run."""
+    """The totals at each checkpoint of each run."""
     opening: Snapshot
     """Everything that a run changes, as it was at the start."""
     run_keys: Ints
     """A row of `Keys` for each run."""
     keys: Ints
     learner_rng: Rng
-    signals: Ints
+    signals: Signals
 
     def ran(self, step: Pointer) -> bool:
         status = step.run()
         if status != DONE:
-            self.signals[STATUS], self.signals[FAILED] = status, step.data
+            self.signals.status[0], self.signals.failed_step[0] = status, step.data
         return status == DONE
 
     def play_round(self, t: int, slot: int) -> bool:
@@ -89,21 +97,21 @@ class Loop(NamedTuple):
         for checkpoint in range(len(self.checkpoints)):
             while t < self.checkpoints[checkpoint]:
                 t += 1
-                if self.signals[STOP] or not self.play_round(t, slot):
+                if self.signals.stop[0] or not self.play_round(t, slot):
                     return False
                 # The slots form a ring, so the next one holds the oldest decision.
                 slot = slot + 1 if slot < self.delay else 0
                 if t > self.delay and not self.deliver(t - self.delay, slot):
                     return False
-                self.signals[PLAYED] += 1
-            for entry in range(len(self.ledger)):
-                self.history[run, checkpoint, entry] = self.ledger[entry]
+                self.signals.rounds_played[0] += 1
+            for entry in range(len(self.run_totals)):
+                self.history[run, checkpoint, entry] = self.run_totals[entry]
         return True
 
 
 def play(loop: Loop) -> int:
     """Several runs in one call, since a return to Python costs as much as hundreds of rounds."""
-    for run in range(loop.signals[FIRST], loop.signals[RUNS]):
+    for run in range(loop.signals.first_run[0], loop.signals.end_run[0]):
         loop.opening.restore()
         for stream in range(len(loop.keys)):
             loop.keys[stream] = loop.run_keys[run, stream]
@@ -133,20 +141,20 @@ class LoopDriver(ABC):
         calls: Mapping[str, Call | None],
         buffers: RoundBuffers,
         checkpoints: Ints,
-        ledger: Floats,
+        run_totals: Floats,
         restarts: RunReset,
     ) -> None:
         self._steps, self._horizon = calls, int(checkpoints[-1])
-        self._history = np.zeros((restarts.capacity, len(checkpoints), len(ledger)))
+        self._history = np.zeros((restarts.capacity, len(checkpoints), len(run_totals)))
         self._run_keys = np.zeros((restarts.capacity, len(restarts.keys)), np.int64)
-        self._signals = zeros(SIGNALS, np.int64)
+        self._signals = cells(Signals, np.int64)
         self._loop = Loop(
             **self._pointers(),
             t=buffers.t,
             slot=buffers.slot,
             delay=len(buffers.played) - 1,
             checkpoints=checkpoints,
-            ledger=ledger,
+            run_totals=run_totals,
             history=self._history,
             opening=take_snapshot(restarts.changing),
             run_keys=self._run_keys,
@@ -167,27 +175,27 @@ class LoopDriver(ABC):
 
     def _line_up(self, run_keys: Ints) -> None:
         self._run_keys[: len(run_keys)] = run_keys
-        self._signals[PLAYED] = 0
+        self._signals.rounds_played[0] = 0
         self._select(range(len(run_keys)))
 
     def _select(self, places: range) -> None:
         """Which of the runs that are lined up `play` is to play."""
-        self._signals[FIRST], self._signals[RUNS] = places.start, places.stop
+        self._signals.first_run[0], self._signals.end_run[0] = places.start, places.stop
 
     @property
     def rounds_played(self) -> int:
-        return int(self._signals[PLAYED])
+        return int(self._signals.rounds_played[0])
 
     def stop(self) -> None:
         """From any thread: end the run after the round in hand."""
-        self._signals[STOP] = 1
+        self._signals.stop[0] = 1
 
     def play(self) -> Floats:
-        """The ledger at each checkpoint of each run that was finished before any `stop`."""
+        """The totals at each checkpoint of each run that was finished before any `stop`."""
         self._play()
-        if data := self._signals[FAILED]:
+        if data := self._signals.failed_step[0]:
             failed = next(c for c in self._steps.values() if c and c.pointer.data == data)
-            raise self._error(int(self._signals[STATUS]), failed)
+            raise self._error(int(self._signals.status[0]), failed)
         return self._history[: self.rounds_played // self._horizon]
 
     @abstractmethod

@@ -10,7 +10,7 @@ from graphbandits.core.rng import settled_seed
 from graphbandits.core.scale import scale_for
 from graphbandits.core.validation import MOST_ROUNDS, one_of, whole_number
 from graphbandits.envs.base import Against, Environment, Scoring
-from graphbandits.envs.steps import EXPECTED, PAID
+from graphbandits.envs.steps import Total
 from graphbandits.learners.base import Learner, Setting
 from graphbandits.theory.fit import require_fit
 
@@ -46,7 +46,7 @@ class Plan:
         return max(1, min(_ROUNDS_AT_ONCE // self.horizon, 100))
 
     def regret(self, run_totals: Floats, best: Floats) -> Floats:
-        return run_totals[..., EXPECTED if self.scoring.on_means else PAID] - best
+        return run_totals[..., Total.EXPECTED if self.scoring.on_means else Total.PAID] - best
 
     def facts(self) -> dict[str, Any]:
         """What results record of it."""

@@ -14,9 +14,9 @@ from graphbandits.report.labels import shortened
 from graphbandits.report.page import Page
 from graphbandits.report.regret import regret_lines, regret_name
 from graphbandits.report.sections import Code, LineChart, Section
-from graphbandits.report.standings import Standings, lost_payoff_name, standings_table, verdict
+from graphbandits.report.standings import Standings, comparison_table, verdict
 from graphbandits.simulate.measurements import Measurements, standings
-from graphbandits.simulate.plays import USUAL_PERIODS, USUAL_RUNS, USUAL_SECONDS, Origin
+from graphbandits.simulate.plays import USUAL_PERIODS, USUAL_RUNS, Origin
 from graphbandits.theory.words import counted
 
 if TYPE_CHECKING:
@@ -136,14 +136,14 @@ _BANDS = "Lines are means over runs, and bands are 95% intervals for those means
 def summary_page(results: Measurements) -> Page:
     """Only what needs no search and no further runs."""
     found = standings(results)
-    return Page("", verdict(found), [standings_table(found, {})], _setting(results))
+    return Page("", verdict(found), [comparison_table(found, {})], _setting(results))
 
 
 def results_page(
     results: Measurements, title: str | None, rerun: str | None, seconds: float
 ) -> Page:
     found, config = standings(results), results.config
-    sections = _sections(results, found, regret_name(config.against, config.kind), seconds)
+    sections = results_sections(results, found, regret_name(config.against, config.kind), seconds)
     note = f"These numbers are from graphbandits {config.version}."
     code = Code("How to rerun it", rerun_code(results) if rerun is None else rerun, note)
     title = (
@@ -152,17 +152,11 @@ def results_page(
     return Page(title, verdict(found), [*sections, code], _setting(results))
 
 
-def network_replay_page(results: Measurements, found: Standings, title: str, rerun: str) -> Page:
-    sections = _sections(results, found, lost_payoff_name(found), USUAL_SECONDS)
-    sections.append(Code("How to rerun it", rerun))
-    return Page(title, verdict(found), sections, " ".join([f"{_size(results)}.", *found.remarks]))
-
-
-def _sections(
+def results_sections(
     results: Measurements, found: Standings, y_label: str, seconds: float
 ) -> list[Section]:
     bounds = dict(results.guarantees.curves) if results.guarantees else {}
-    table = standings_table(found, {name: bound[-1] for name, bound in bounds.items()})
+    table = comparison_table(found, {name: bound[-1] for name, bound in bounds.items()})
     runs, origin = results.config.runs, results.origin
     return [table, *course_sections(results.curves(), bounds, runs, origin, y_label, seconds)]
 
@@ -196,14 +190,14 @@ def course_sections(
     return sections
 
 
-def _size(results: Measurements) -> str:
+def size_text(results: Measurements) -> str:
     return f"{counted(results.config.runs, 'run')} of {counted(results.config.horizon, 'round')}"
 
 
 def _setting(results: Measurements) -> str:
     config = results.config
     return (
-        f"{_size(results)} of {shortened(config.env, LONGEST_DESCRIPTION)}. "
+        f"{size_text(results)} of {shortened(config.env, LONGEST_DESCRIPTION)}. "
         f"{regret_name(config.against, config.kind)}."
         + f" Feedback came {counted(config.delay, 'round')} late." * bool(config.delay)
         + " Saved results do not hold the graph or what was played." * (results.origin is None)

@@ -15,7 +15,7 @@ from graphbandits.core.buffers import BAD_ARM, RoundBuffers, bad_arm_error, new_
 from graphbandits.core.edges import NOT_SHOWN
 from graphbandits.core.rng import Keys, keys_for, new_rng
 from graphbandits.core.scale import scale_for
-from graphbandits.envs.steps import BAD_LOSS, LEDGER_SIZE, WEIGHT_CODES, EnvironmentBuffers
+from graphbandits.envs.steps import BAD_LOSS, WEIGHT_CODES, EnvironmentBuffers, Total
 from graphbandits.learners.base import Learner, started
 from graphbandits.simulate.loop import LoopDriver, RunReset
 from graphbandits.simulate.plan import Plan
@@ -77,7 +77,7 @@ class Simulation(LoopDriver):
             rng=new_rng(0),
             loss_key=key["losses"],
             noise_key=key["noise"],
-            ledger=zeros(LEDGER_SIZE),
+            run_totals=zeros(len(Total)),
             gaps=plan.gaps,
             refused=zeros(2),
         )
@@ -104,7 +104,7 @@ class Simulation(LoopDriver):
         """Whether it can play other runs too."""
         self.capacity = plan.runs_at_once if self.can_restart else 1
         restarts = RunReset(keys, changing if self.can_restart else [], self.capacity)
-        super().__init__(self._calls, buffers, plan.checkpoints, env_buffers.ledger, restarts)
+        super().__init__(self._calls, buffers, plan.checkpoints, env_buffers.run_totals, restarts)
         self.assign(range(run, run + 1))
 
     def _learner_calls(self) -> dict[str, Call]:

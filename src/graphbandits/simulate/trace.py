@@ -12,7 +12,7 @@ from graphbandits.core.arrays import Floats, Indices, zeros
 from graphbandits.core.protocol import new_mask
 from graphbandits.core.validation import true_or_false, whole_number
 from graphbandits.envs.base import Against, Environment
-from graphbandits.envs.steps import BEST, PAID, WEIGHT_CODES, EnvironmentBuffers
+from graphbandits.envs.steps import WEIGHT_CODES, EnvironmentBuffers, Total
 from graphbandits.learners.base import Learner, checked_learner
 from graphbandits.learners.exponential.estimator import Weighing
 from graphbandits.problems.networks import Influence
@@ -254,13 +254,13 @@ def trace(
     plan = replace(plan, checkpoints=np.arange(1, rounds + 1), delay=min(plan.delay, rounds))
     plan.admit(learner, check)
     observer = TraceObserver(plan, learner)
-    (ledger,) = Simulation(plan, learner, run, with_best=True, observer=observer).play()
+    (run_totals,) = Simulation(plan, learner, run, with_best=True, observer=observer).play()
     columns = {
         "round": plan.checkpoints,
         "arm": _index(observer.actions),
         "probability": observer.probabilities,
-        "loss": np.diff(ledger[:, PAID], prepend=0),
-        "regret": plan.regret(ledger, ledger[:, BEST]),
+        "loss": np.diff(run_totals[:, Total.PAID], prepend=0),
+        "regret": plan.regret(run_totals, run_totals[:, Total.BEST]),
         "revealed": _index(observer.revealed),
         **observer.by_round,
     }

@@ -8,7 +8,7 @@ from graphbandits.core.arrays import Bools
 from graphbandits.core.validation import listed, true_or_false
 from graphbandits.graphs.base import FeedbackGraph
 from graphbandits.graphs.graph import Graph
-from graphbandits.graphs.routes.oracle import CYCLIC
+from graphbandits.graphs.routes.oracle import SetKind
 from graphbandits.graphs.tuning import has_exact_loops
 from graphbandits.learners import UCBN, Auto, Exp3G, Exp3IX, ThompsonN
 from graphbandits.learners.base import Learner, Needs, Setting
@@ -68,7 +68,7 @@ def _lacking_for_sets(needs: Needs, problem: SetProblem) -> Iterator[str]:
         yield "chooses one arm, and here an action is a set of them"
     elif needs.self_loops and problem.only_total:
         yield "needs the loss of each arm that it chose, and here only the total is seen"
-    if needs.acyclic and problem.kind == CYCLIC:
+    if needs.acyclic and problem.kind == SetKind.CYCLIC:
         yield "needs roads that form no cycle, which paths='forward' gives"
 
 

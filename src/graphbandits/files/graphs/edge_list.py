@@ -37,11 +37,11 @@ class Heading(NamedTuple):
     rows: int
     """How many rows come before the first edge."""
     names: list[str]
-    doubt: UnclearError | None = None
+    ambiguity: UnclearError | None = None
 
 
 def find_heading(cells: TokenizedLines, header: bool | None, columns: Columns | None) -> Heading:
-    """A doubt comes with the likelier reading."""
+    """An ambiguity comes with the likelier reading."""
     if columns is not None and (
         isinstance(columns, str) or not isinstance(columns, Sized) or len(columns) not in (2, 3)
     ):
@@ -65,9 +65,9 @@ def find_heading(cells: TokenizedLines, header: bool | None, columns: Columns | 
         if has_numbers or first[0] == "" or list(map(folded, first)) in _LETTER_PAIRS:
             return Heading(titles + 1, first)
         if any(len(cell) > 1 for row in top[titles:] for cell in row[:2]):
-            return _in_doubt(cells, titles, "a header")
+            return _ambiguous(cells, titles, "a header")
     if _may_be_counts(cells[titles:]):
-        return _in_doubt(cells, titles, "the numbers of arms and edges")
+        return _ambiguous(cells, titles, "the numbers of arms and edges")
     return Heading(titles, [])
 
 
@@ -157,7 +157,7 @@ def _may_be_counts(cells: TokenizedLines) -> bool:
     return arms >= len(np.union1d(cells[1:].column(0), cells[1:].column(1)))
 
 
-def _in_doubt(cells: TokenizedLines, place: int, what: str) -> Heading:
+def _ambiguous(cells: TokenizedLines, place: int, what: str) -> Heading:
     row = cells.row(place)
     cause = f"line {cells.lines[place]} ({listed(row)}) may be an edge or {what}"
     return Heading(place + 1, row, UnclearError(cause, "header"))
@@ -187,7 +187,7 @@ def read_edge_list(
         raise ValueError(
             f"line {cells.lines[0]} does not name two arms; put a comma, tab or space between them"
         )
-    above, names, doubt = find_heading(cells, header, columns)
+    above, names, ambiguity = find_heading(cells, header, columns)
     remarks = []
     if above:
         last = f"line {cells.lines[above - 1]} ({listed(cells.row(above - 1), 4)})"
@@ -236,7 +236,7 @@ def read_edge_list(
         unread=unread,
         end_names=tuple(names[place] for place in places[:2] if place < len(names)),
         weight_name=names[places[2]] if len(places) > 2 and places[2] < len(names) else "",
-        doubt=doubt,
+        ambiguity=ambiguity,
     )
 
 

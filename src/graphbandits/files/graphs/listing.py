@@ -29,7 +29,7 @@ class Listing(NamedTuple):
     end_names: tuple[str, ...] = ()
     """What a header calls the columns of the two arms."""
     weight_name: str = ""
-    doubt: UnclearError | None = None
+    ambiguity: UnclearError | None = None
     """It is raised later, so that one error can name every option that is missing."""
 
 

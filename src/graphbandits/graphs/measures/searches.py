@@ -16,12 +16,23 @@ from numpy.typing import NDArray
 
 from graphbandits._jit.calls import DONE
 from graphbandits._jit.vectors import ONE, bit, lowest_bit
-from graphbandits.core.arrays import Bools, Indices, Ints, Words
+from graphbandits.core.arrays import Bools, Indices, Ints, Words, cells
 from graphbandits.core.rng import Rng, new_rng
 from graphbandits.graphs.measures.clock import MORE, SLICE, Clock, Search
 from graphbandits.graphs.measures.links import Links, Matrix, links_of, row_sizes
 
-_OFFERED, _MOVES, _LAST_GAIN, _SIZE, _BEST_SIZE = range(5)  # Places in `_Swapping.tally`.
+
+class _Tally(NamedTuple):
+    """The counts of a local search."""
+
+    offered: Ints
+    moves: Ints
+    last_gain: Ints
+    """The move at which the set last grew."""
+    size: Ints
+    best_size: Ints
+
+
 _TRIES = 6
 _PATIENCE = 4
 """Swaps without a gain, for each arm in the set, before an arm is forced in."""
@@ -43,7 +54,7 @@ class Swapper:
             pool_sizes=np.array([arms, 0]),
             places=places,
             barred_until=np.zeros(arms, np.int64),
-            tally=np.zeros(5, np.int64),
+            tally=cells(_Tally, np.int64),
             rng=new_rng(0),
         )
         self._search = Search(_swap, self._state, arms=arms)
@@ -56,7 +67,7 @@ class Swapper:
         while clock.run(self._search) and clock.left:
             pass
         state = self._state
-        return state.inside if state.tally[_SIZE] > state.tally[_BEST_SIZE] else state.best
+        return state.inside if state.tally.size[0] > state.tally.best_size[0] else state.best
 
 
 class _Swapping(NamedTuple):
@@ -73,7 +84,7 @@ class _Swapping(NamedTuple):
     pool_sizes: Ints
     places: Indices
     barred_until: Ints
-    tally: Ints
+    tally: _Tally
     rng: Rng
 
     def block(self, arm: int, change: int) -> None:
@@ -92,7 +103,7 @@ class _Swapping(NamedTuple):
     def flip(self, arm: int) -> int:
         change = -1 if self.inside[arm] else 1
         self.inside[arm] = change > 0
-        self.tally[_SIZE] += change
+        self.tally.size[0] += change
         self.block(arm, 2 * change)
         for place in range(self.links.ends[arm], self.links.ends[arm + 1]):
             self.block(self.links.others[place], change)
@@ -100,18 +111,18 @@ class _Swapping(NamedTuple):
 
     def pick(self) -> int:
         tally, sizes = self.tally, self.pool_sizes
-        tally[_MOVES] += 1
+        tally.moves[0] += 1
         if sizes[0]:
-            tally[_LAST_GAIN] = tally[_MOVES]
+            tally.last_gain[0] = tally.moves[0]
             return int(self.pools[0, self.rng.below(sizes[0])])
-        if sizes[1] and tally[_MOVES] - tally[_LAST_GAIN] < _PATIENCE * tally[_SIZE]:
+        if sizes[1] and tally.moves[0] - tally.last_gain[0] < _PATIENCE * tally.size[0]:
             for _ in range(_TRIES):
                 arm = self.pools[1, self.rng.below(sizes[1])]
-                if self.barred_until[arm] < tally[_MOVES]:
+                if self.barred_until[arm] < tally.moves[0]:
                     return int(arm)
-        tally[_LAST_GAIN] = tally[_MOVES]
-        if tally[_SIZE] > tally[_BEST_SIZE]:
-            tally[_BEST_SIZE] = tally[_SIZE]
+        tally.last_gain[0] = tally.moves[0]
+        if tally.size[0] > tally.best_size[0]:
+            tally.best_size[0] = tally.size[0]
             for place in range(len(self.best)):
                 self.best[place] = self.inside[place]
         return self.rng.below(len(self.best))
@@ -123,8 +134,8 @@ def _swap(state: _Swapping) -> int:
     longest_bar = 12 << state.rng.below(4)  # No one length suits every graph.
     while work < SLICE:
         work += 1
-        offering = tally[_OFFERED] < len(state.offers)
-        arm = state.offers[tally[_OFFERED]] if offering else state.pick()
+        offering = tally.offered[0] < len(state.offers)
+        arm = state.offers[tally.offered[0]] if offering else state.pick()
         if not state.inside[arm] and not (offering and state.blockers[arm]):
             work += state.flip(arm)
             place = links.ends[arm]
@@ -132,17 +143,25 @@ def _swap(state: _Swapping) -> int:
                 other = links.others[place]
                 if state.inside[other]:
                     work += state.flip(other)
-                    state.barred_until[other] = tally[_MOVES] + 1 + state.rng.below(longest_bar)
+                    state.barred_until[other] = tally.moves[0] + 1 + state.rng.below(longest_bar)
                 place += 1
         if offering:
-            tally[_OFFERED] += 1
-            if tally[_OFFERED] == len(state.offers):
+            tally.offered[0] += 1
+            if tally.offered[0] == len(state.offers):
                 return DONE
     return MORE
 
 
 MOST_ARMS_BRANCHED = 2048
-_COMPONENT, _DEPTH, _WIDTH = range(3)  # Places in `_Tree.at`.
+
+
+class _Position(NamedTuple):
+    """Where branch and bound stands."""
+
+    component: Ints
+    depth: Ints
+    width: Ints
+    """The words in a row of bits."""
 
 
 def branching_search(matrix: Matrix, ends: Ints, lower: Ints, upper: Ints, chosen: Bools) -> Search:
@@ -154,6 +173,8 @@ def branching_search(matrix: Matrix, ends: Ints, lower: Ints, upper: Ints, chose
     ends = ends[: 1 + np.searchsorted(np.diff(ends), MOST_ARMS_BRANCHED, side="right")]
     most = int(np.diff(ends).max(initial=0))
     words = (most + 63) // 64
+    at = cells(_Position, np.int64)
+    at.component[0] = at.depth[0] = -1
     tree = _Tree(
         links=links_of(matrix),
         ends=ends,
@@ -169,7 +190,7 @@ def branching_search(matrix: Matrix, ends: Ints, lower: Ints, upper: Ints, chose
         joinable=np.zeros(words, np.uint64),
         branches=np.zeros((most + 1, most, 2), np.int16),
         counts=np.zeros(most + 1, np.int64),
-        at=np.array([-1, -1, 0]),
+        at=at,
     )
     return Search(_branch, tree, arms=len(chosen))
 
@@ -194,12 +215,12 @@ class _Tree(NamedTuple):
     branches: NDArray[np.int16]
     """At each depth, the ranks still to try, each with the most that its branch can add."""
     counts: Ints
-    at: Ints
+    at: _Position
 
     def load(self, first: int, size: int) -> None:
         """The arm with the most links goes last, then the one with the most among the rest."""
         links, degrees = self.links, self.degrees
-        for word in range(self.at[_WIDTH]):
+        for word in range(self.at.width[0]):
             self.open[0, word] = 0
         for rank in range(size - 1, -1, -1):
             busiest = first
@@ -208,7 +229,7 @@ class _Tree(NamedTuple):
                     busiest = arm
             self.arms[rank], self.ranks[busiest - first], degrees[busiest] = busiest, rank, -1
             self.open[0, rank >> 6] |= bit(rank)
-            for word in range(self.at[_WIDTH]):
+            for word in range(self.at.width[0]):
                 self.apart[rank, word] = ~np.uint64(0)
             for place in range(links.ends[busiest], links.ends[busiest + 1]):
                 other = links.others[place]
@@ -221,7 +242,7 @@ class _Tree(NamedTuple):
 
     def list_branches(self, depth: int, needed: int) -> int:
         """Only arms beyond the first `needed` cliques can lead to a larger set."""
-        uncovered, joinable, width = self.uncovered, self.joinable, self.at[_WIDTH]
+        uncovered, joinable, width = self.uncovered, self.joinable, self.at.width[0]
         for word in range(width):
             uncovered[word] = self.open[depth, word]
         count = cliques = work = 0
@@ -249,16 +270,16 @@ class _Tree(NamedTuple):
 def _branch(tree: _Tree) -> int:
     at, counts, branches, work = tree.at, tree.counts, tree.branches, 0
     while work < SLICE:
-        component, depth = at[_COMPONENT], at[_DEPTH]
+        component, depth = at.component[0], at.depth[0]
         work += 1
         if depth < 0:
             if component + 2 == len(tree.ends):
                 return DONE
-            at[_COMPONENT] = component = component + 1
+            at.component[0] = component = component + 1
             if tree.lower[component] == tree.upper[component]:
                 continue
             size = tree.ends[component + 1] - tree.ends[component]
-            at[_WIDTH] = (size + 63) >> 6
+            at.width[0] = (size + 63) >> 6
             tree.load(tree.ends[component], size)
         else:
             last, best = counts[depth] - 1, tree.lower[component]
@@ -267,13 +288,13 @@ def _branch(tree: _Tree) -> int:
                 or depth + branches[depth, last, 1] <= best
                 or best == tree.upper[component]
             ):
-                at[_DEPTH] = depth - 1
+                at.depth[0] = depth - 1
                 if depth == 0:
                     tree.upper[component] = best
                 continue
             counts[depth], rank = last, int(branches[depth, last, 0])
             tree.open[depth, rank >> 6] ^= bit(rank)
-            for word in range(at[_WIDTH]):
+            for word in range(at.width[0]):
                 tree.open[depth + 1, word] = tree.open[depth, word] & tree.apart[rank, word]
             if depth == best:
                 tree.lower[component] = depth + 1
@@ -281,6 +302,6 @@ def _branch(tree: _Tree) -> int:
                     tree.chosen[arm] = False
                 for level in range(depth + 1):
                     tree.chosen[tree.arms[branches[level, counts[level], 0]]] = True
-        at[_DEPTH] = depth + 1
+        at.depth[0] = depth + 1
         work += tree.list_branches(depth + 1, tree.lower[component] - depth - 1)
     return MORE

@@ -1,6 +1,7 @@
 """The cheapest set of arms under given weights: a route, or any m arms."""
 
 import math
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -9,8 +10,15 @@ from graphbandits._jit.compile import not_inlined
 from graphbandits.core.arrays import Floats, Indices, Ints, read_only, zeros
 from graphbandits.graphs.routes.roads import Junctions
 
-ACYCLIC, CYCLIC, SUBSET, UNKNOWN = range(4)
-"""The kinds of `Oracle`. The last can only check that a set is one of distinct arms."""
+
+class SetKind(IntEnum):
+    """What an `Oracle` searches. For `UNKNOWN` it can only check that the arms differ."""
+
+    ACYCLIC = 0
+    CYCLIC = 1
+    SUBSET = 2
+    UNKNOWN = 3
+
 
 _NO_ROADS = read_only(np.zeros(0, np.int32))
 NO_JUNCTIONS = Junctions(read_only(np.zeros(1, np.int64)), _NO_ROADS, _NO_ROADS)
@@ -54,9 +62,9 @@ class Oracle(NamedTuple):
     @not_inlined
     def cheapest(self, weights: Floats, parts: Indices) -> int:
         """Write the set into `parts`, ending with −1 if there is room, and return its size."""
-        if self.kind == ACYCLIC:
+        if self.kind == SetKind.ACYCLIC:
             count = self.sweep(weights, parts)
-        elif self.kind == CYCLIC:
+        elif self.kind == SetKind.CYCLIC:
             count = self.search(weights, parts)
         else:
             count = self.select(weights, parts)
@@ -125,7 +133,7 @@ class Oracle(NamedTuple):
 
     def size_of(self, parts: Indices, stamp: int) -> int:
         """The number of arms, or 0 if this is no allowed set. Each call needs a new stamp."""
-        count, node, is_route = 0, 0, self.kind <= CYCLIC
+        count, node, is_route = 0, 0, self.kind <= SetKind.CYCLIC
         while count < len(parts) and parts[count] >= 0:
             arm = parts[count]
             if arm >= len(self.marks) or self.marks[arm] == stamp:
@@ -136,11 +144,14 @@ class Oracle(NamedTuple):
                 node = self.junctions.heads[arm]
             self.marks[arm], count = stamp, count + 1
         is_whole = node == len(self.costs) - 1 if is_route else count == len(parts)
-        return count if is_whole or self.kind == UNKNOWN else 0
+        return count if is_whole or self.kind == SetKind.UNKNOWN else 0
 
 
 def new_oracle(kind: int, arms: int, junctions: Junctions = NO_JUNCTIONS) -> Oracle:
-    nodes, heaped = len(junctions.starts) - 1, arms + 1 if kind in (CYCLIC, SUBSET) else 0
+    nodes, heaped = (
+        len(junctions.starts) - 1,
+        arms + 1 if kind in (SetKind.CYCLIC, SetKind.SUBSET) else 0,
+    )
     heap = Heap(zeros(heaped), zeros(heaped, np.int64))
     return Oracle(
         kind, junctions, zeros(nodes), zeros(nodes, np.int64), heap, zeros(arms, np.int64)

@@ -204,8 +204,8 @@ def _read_graph_file(
     from graphbandits.files.graphs.formats import read_listing
 
     listing = read_listing(path, **reading)
-    if listing.doubt:
-        raise listing.doubt
+    if listing.ambiguity:
+        raise listing.ambiguity
     if reading.get("columns") is None:
         _require_times_read(listing)
     ends = [[listing.arms[n] for n in each.tolist()] for each in (listing.played, listing.revealed)]

@@ -2,13 +2,22 @@
 
 from typing import NamedTuple
 
-from graphbandits.core.arrays import Floats, zeros
+from graphbandits.core.arrays import Floats, cells, zeros
 from graphbandits.core.protocol import Feedback
 from graphbandits.learners.auto.posterior import ArmPosterior, SharedEstimates
 
 KINDS = {None: 0, "probability": 1, "signal": 2, "precision": 3}
 _PROBABILITY, _SIGNAL = 1, 2
-_CLEAREST, _EDGE_ERRORS, _EDGE_WEIGHTS, _PRODUCTS, _SQUARES = range(5)  # Places in `learnt`.
+
+
+class NoiseSums(NamedTuple):
+    """What has been learnt of the edges' noise, and of the noise that arms share."""
+
+    clearest: Floats
+    edge_errors: Floats
+    edge_weights: Floats
+    products: Floats
+    squares: Floats
 
 
 class CleaningParams(NamedTuple):
@@ -28,7 +37,7 @@ class Cleaner(NamedTuple):
     losses: Floats
     precision_shares: Floats
     """For each observation: an unbiased loss, and its precision against the clearest edge's."""
-    learnt: Floats
+    learnt: NoiseSums
     params: CleaningParams
 
     def blur(self, weight: float) -> float:
@@ -41,9 +50,9 @@ class Cleaner(NamedTuple):
         if self.kind == _PROBABILITY:
             return weight
         learnt = self.learnt
-        guess = shared.overall[0] / max(learnt[_CLEAREST], 1.0 if self.kind == _SIGNAL else 0.0)
-        factor = (max(learnt[_EDGE_ERRORS], 0.0) + guess) / (learnt[_EDGE_WEIGHTS] + 1.0)
-        extra = max(self.blur(weight) - learnt[_CLEAREST], 0.0)
+        guess = shared.overall[0] / max(learnt.clearest[0], 1.0 if self.kind == _SIGNAL else 0.0)
+        factor = (max(learnt.edge_errors[0], 0.0) + guess) / (learnt.edge_weights[0] + 1.0)
+        extra = max(self.blur(weight) - learnt.clearest[0], 0.0)
         return float(1.0 / (1.0 + extra * factor / shared.noise[0]))
 
     def clean(self, feedback: Feedback, posterior: ArmPosterior) -> None:
@@ -77,7 +86,7 @@ class Cleaner(NamedTuple):
     def weigh(self, feedback: Feedback, posterior: ArmPosterior) -> None:
         learnt, shared = self.learnt, posterior.shared
         for weight in feedback.weights:
-            learnt[_CLEAREST] = min(learnt[_CLEAREST], self.blur(weight))
+            learnt.clearest[0] = min(learnt.clearest[0], self.blur(weight))
         for n in range(len(feedback.arms)):
             weight, count = (
                 feedback.weights[n],
@@ -90,8 +99,8 @@ class Cleaner(NamedTuple):
                 blame = ((1.0 - precision_share) * count / (count + precision_share)) ** 2
                 error = self.losses[n] - posterior.kalman.mean(feedback.arms[n])
                 excess = error * error - shared.noise[0] * (1.0 + 1.0 / count)
-                learnt[_EDGE_ERRORS] += blame * excess / (self.blur(weight) - learnt[_CLEAREST])
-                learnt[_EDGE_WEIGHTS] += blame
+                learnt.edge_errors[0] += blame * excess / (self.blur(weight) - learnt.clearest[0])
+                learnt.edge_weights[0] += blame
 
     def remove_shared_noise(self, feedback: Feedback, posterior: ArmPosterior) -> None:
         """The other arms' errors are a control variate, as far as those arms are better known.
@@ -100,7 +109,7 @@ class Cleaner(NamedTuple):
         that they share would never be corrected.
         """
         kalman, learnt, best = posterior.kalman, self.learnt, posterior.kalman.best[0]
-        slope = learnt[_PRODUCTS] / (learnt[_SQUARES] + 10.0 * posterior.shared.overall[0])
+        slope = learnt.products[0] / (learnt.squares[0] + 10.0 * posterior.shared.overall[0])
         slope, now = min(max(slope, 0.0), 1.0), int(posterior.shared.now[0])
         if slope < self.params.faint and now > self.params.sampled**2 and now % self.params.sampled:
             return
@@ -119,16 +128,16 @@ class Cleaner(NamedTuple):
             if trusts - trust > 0.3:
                 noise_draw = (errors - trust * error) / (trusts - trust)
                 their_count = (counts - trust * count) / (trusts - trust)
-                learnt[_PRODUCTS] += trust * noise_draw * error
-                learnt[_SQUARES] += trust * noise_draw * noise_draw
+                learnt.products[0] += trust * noise_draw * error
+                learnt.squares[0] += trust * noise_draw * noise_draw
                 self.losses[n] -= (
                     slope * noise_draw * max(1.0 - (count + 1.0) / (their_count + 1.0), 0.0)
                 )
 
 
 def new_cleaner(weights: str | None, most_revealed: int, params: CleaningParams) -> Cleaner:
-    learnt = zeros(5)
-    learnt[_CLEAREST] = 1e30
+    learnt = cells(NoiseSums)
+    learnt.clearest[0] = 1e30
     return Cleaner(
         KINDS[weights], zeros(most_revealed), zeros(most_revealed), learnt, params=params
     )

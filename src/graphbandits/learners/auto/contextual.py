@@ -83,7 +83,17 @@ def new_evidence(stake: float, params: ContextualAutoParams) -> Evidence:
 _SIGNAL = KINDS["signal"]
 _NO_SPREAD = 1e-250
 
-_ORIGIN, _SEEN, _MEAN, _SQUARES, _AGE, _NEXT_REFIT, ALARMS = range(7)  # Places in `totals`.
+
+class LossTotals(NamedTuple):
+    """Losses are measured from the first, the `origin`. `age` is the outcomes remembered."""
+
+    origin: Floats
+    seen: Floats
+    mean: Floats
+    squares: Floats
+    age: Floats
+    next_refit: Floats
+    alarms: Floats
 
 
 class ContextualAutoState(NamedTuple):
@@ -100,8 +110,7 @@ class ContextualAutoState(NamedTuple):
     """That the regressions' recent errors predict their next ones."""
     traces: Floats
     """Each arm's fading sum of error × inputs."""
-    totals: Floats
-    """Losses are measured from the first, `_ORIGIN`. `_AGE` is the outcomes that it remembers."""
+    totals: LossTotals
     params: ContextualAutoParams
 
     def choose(self, turn: Turn) -> int:
@@ -114,7 +123,7 @@ class ContextualAutoState(NamedTuple):
         return arm
 
     def has_varied(self) -> bool:
-        return bool(self.totals[_SQUARES] > _NO_SPREAD)
+        return bool(self.totals.squares[0] > _NO_SPREAD)
 
     def is_useful(self) -> bool:
         return self.has_varied() and bool(self.use.wealth[0] > self.bar())
@@ -127,11 +136,11 @@ class ContextualAutoState(NamedTuple):
 
     @not_inlined
     def score(self, turn: Turn, size: int) -> None:
-        pool, view, seen = self.pool, self.guide.posterior, self.totals[_SEEN]
+        pool, view, seen = self.pool, self.guide.posterior, self.totals.seen[0]
         shared, arms = self.plain.posterior.shared, len(view.scores)
         pool.ridges.predict(self.inputs.row, size)
         pool.ridges.find_variances(self.inputs.row, size)
-        neglect = self.params.neglect * self.totals[_AGE] / min(shared.cycle[0], arms)
+        neglect = self.params.neglect * self.totals.age[0] / min(shared.cycle[0], arms)
         shake = self.params.jitter * math.sqrt((seen + 1.0) / (seen + 3.0 * arms))
         for arm in range(arms):
             std = math.sqrt(pool.noise[0] * max(pool.ridges.variances[arm], 0.0))
@@ -150,7 +159,7 @@ class ContextualAutoState(NamedTuple):
 
     @not_inlined
     def best_look(self, turn: Turn, size: int) -> int:
-        guide, view, age = self.guide, self.guide.posterior, self.totals[_AGE]
+        guide, view, age = self.guide, self.guide.posterior, self.totals.age[0]
         leader = turn.available.lowest(view.means, turn.rng)[0]
         best, is_blind = view.means[leader], not guide.sees_itself(leader, turn)
         view.scores[leader] = best + view.widths[leader] if is_blind else view.scores[leader]
@@ -170,17 +179,19 @@ class ContextualAutoState(NamedTuple):
         size, totals = self.inputs.recall(feedback.notes), self.totals
         self.learn(feedback, size)
         self.plain.update(feedback)
-        totals[_AGE] += 1.0
+        totals.age[0] += 1.0
         if self.drift.wealth[0] > self.params.drift_bar + 0.5 * math.log(
             self.plain.posterior.shared.now[0]
         ):
             self.pool.forget(size, self.params.kept)
-            self.drift.wealth[0] = totals[_NEXT_REFIT] = 0.0
-            totals[_AGE] *= self.params.kept
-            totals[ALARMS] += 1.0
-        if totals[_AGE] >= totals[_NEXT_REFIT] and self.has_varied():
-            self.pool.refit(size, totals[_SQUARES] / totals[_SEEN])
-            totals[_NEXT_REFIT] = totals[_AGE] + min(0.1 * totals[_AGE], 100 + 8 * len(self.traces))
+            self.drift.wealth[0] = totals.next_refit[0] = 0.0
+            totals.age[0] *= self.params.kept
+            totals.alarms[0] += 1.0
+        if totals.age[0] >= totals.next_refit[0] and self.has_varied():
+            self.pool.refit(size, totals.squares[0] / totals.seen[0])
+            totals.next_refit[0] = totals.age[0] + min(
+                0.1 * totals.age[0], 100 + 8 * len(self.traces)
+            )
 
     @not_inlined
     def learn(self, feedback: Feedback, size: int) -> None:
@@ -189,13 +200,13 @@ class ContextualAutoState(NamedTuple):
             arm, (loss, precision_share) = int(feedback.arms[n]), self.cleaned(feedback, n)
             self.tally(loss, precision_share)
             # Errors are in standard deviations, so that their products neither overflow nor vanish.
-            unit = math.sqrt(totals[_SQUARES] / totals[_SEEN]) if self.has_varied() else 1.0
+            unit = math.sqrt(totals.squares[0] / totals.seen[0]) if self.has_varied() else 1.0
             if pool.counts[arm] > 0.0:
                 effect = dot(pool.ridges.weights[arm, 1:], row[1:], size - 1) / unit
                 useful += (
                     precision_share * effect * (loss - self.plain.posterior.kalman.mean(arm)) / unit
                 )
-            error = pool.learn(arm, row, size, loss - totals[_ORIGIN], precision_share) / unit
+            error = pool.learn(arm, row, size, loss - totals.origin[0], precision_share) / unit
             trace = self.traces[arm]
             drifting += error * dot(trace, row, size)
             add_scaled(trace, trace, size, -1.0 / (10.0 + 8.0 * size))
@@ -217,12 +228,12 @@ class ContextualAutoState(NamedTuple):
 
     def tally(self, loss: float, precision_share: float) -> None:
         totals = self.totals
-        if not totals[_SEEN]:
-            totals[_ORIGIN] = totals[_MEAN] = loss
-        totals[_SEEN] += precision_share
-        distance = loss - totals[_MEAN]
-        totals[_MEAN] += precision_share * distance / totals[_SEEN]
-        totals[_SQUARES] += precision_share * distance * (loss - totals[_MEAN])
+        if not totals.seen[0]:
+            totals.origin[0] = totals.mean[0] = loss
+        totals.seen[0] += precision_share
+        distance = loss - totals.mean[0]
+        totals.mean[0] += precision_share * distance / totals.seen[0]
+        totals.squares[0] += precision_share * distance * (loss - totals.mean[0])
 
 
 def new_contextual_state(setting: Setting, params: ContextualAutoParams) -> ContextualAutoState:
@@ -246,7 +257,7 @@ def new_contextual_state(setting: Setting, params: ContextualAutoParams) -> Cont
         use=new_evidence(params.use_stake, params),
         drift=new_evidence(params.drift_stake, params),
         traces=zeros((arms, len(inputs.row))),
-        totals=zeros(7),
+        totals=cells(LossTotals),
         params=params,
     )
 
@@ -265,7 +276,7 @@ def contextual_explanation(state: ContextualAutoState, setting: Setting) -> str:
     said = ["Auto predicts each arm's loss from the features, and tries any that may well be best."]
     if ranked:
         said.append(f"The arms differ most in how they depend on {listed(ranked)}.")
-    if alarms := state.totals[ALARMS]:
+    if alarms := state.totals.alarms[0]:
         said.append(f"Drift made it forget part of what it knew: {alarms:,.0f} times.")
     return " ".join(said)
 

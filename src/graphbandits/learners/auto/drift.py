@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphbandits.core.arrays import Floats, Ints, cell, zeros
+from graphbandits.core.arrays import Floats, Ints, cell, cells, zeros
 
 SPEEDS = np.array([0, 3e-6, 3e-5, 3e-4, 3e-3, 3e-2, 0.5, 30])
 _SPEEDS = 8
@@ -157,7 +157,13 @@ def new_cusum(arms: int, params: DriftParams) -> Cusum:
     return Cusum(zeros(arms), zeros(arms), zeros(arms), params=params)
 
 
-_PRODUCTS, _PRODUCT_SQUARES, _SQUARES, _SLOPE = range(4)  # Places in `Fatigue.totals`.
+class FatigueSums(NamedTuple):
+    """The regression of errors on use."""
+
+    products: Floats
+    product_squares: Floats
+    squares: Floats
+    slope: Floats
 
 
 class Fatigue(NamedTuple):
@@ -166,13 +172,13 @@ class Fatigue(NamedTuple):
     played_at: Floats
     usual: Floats
     charged: Floats
-    """The surcharge that each arm's centre and score now hold."""
-    totals: Floats
+    """The surcharge that each arm's mean and score now hold."""
+    totals: FatigueSums
     params: DriftParams
 
     def slope(self) -> float:
         """What playing an arm adds to its next loss, or 0 while that is in doubt."""
-        return float(self.totals[_SLOPE])
+        return float(self.totals.slope[0])
 
     def observe(self, arm: int, error: float, count: float, now: float) -> None:
         """`error` is that of a prediction without the surcharge, from `count` observations."""
@@ -182,16 +188,16 @@ class Fatigue(NamedTuple):
         excess = 1.0 / age - self.usual[arm]
         self.usual[arm] += excess / (count + 1.0)
         if count > 0.0:
-            totals[_PRODUCTS] += excess * error
-            totals[_PRODUCT_SQUARES] += (excess * error) ** 2
-            totals[_SQUARES] += excess * excess
+            totals.products[0] += excess * error
+            totals.product_squares[0] += (excess * error) ** 2
+            totals.squares[0] += excess * excess
 
     def judge(self, noise: float) -> None:
         totals = self.totals
         # Between rare events the errors are small and all of one sign, so their squares mislead.
-        variance = max(totals[_PRODUCT_SQUARES], noise * totals[_SQUARES])
-        sure = totals[_PRODUCTS] > self.params.fatigue_evidence * math.sqrt(variance)
-        totals[_SLOPE] = totals[_PRODUCTS] / (totals[_SQUARES] + 1.0) if sure else 0.0
+        variance = max(totals.product_squares[0], noise * totals.squares[0])
+        sure = totals.products[0] > self.params.fatigue_evidence * math.sqrt(variance)
+        totals.slope[0] = totals.products[0] / (totals.squares[0] + 1.0) if sure else 0.0
 
     def charge(self, arm: int, now: float) -> float:
         """Set the arm's surcharge for the round after `now`, and return by how much it rose."""
@@ -203,4 +209,4 @@ class Fatigue(NamedTuple):
 def new_fatigue(arms: int, params: DriftParams) -> Fatigue:
     played_at = zeros(arms)
     played_at.fill(-math.inf)
-    return Fatigue(played_at, zeros(arms), zeros(arms), zeros(4), params=params)
+    return Fatigue(played_at, zeros(arms), zeros(arms), cells(FatigueSums), params=params)

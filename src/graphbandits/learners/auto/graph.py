@@ -7,14 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphbandits.core.arrays import Ints, zeros
+from graphbandits.core.arrays import Ints, cells, zeros
 from graphbandits.core.protocol import Feedback, State, Turn
 from graphbandits.graphs.base import FeedbackGraph
 from graphbandits.learners.auto import AutoLearner
 from graphbandits.learners.auto.cleaning import Cleaner, CleaningParams, new_cleaner
 from graphbandits.learners.auto.monitor import (
-    LOWEST,
-    UNTIL,
     Fallback,
     MonitorParams,
     RegretMonitor,
@@ -24,7 +22,15 @@ from graphbandits.learners.auto.monitor import (
 from graphbandits.learners.auto.posterior import ArmPosterior, PosteriorParams, new_arm_posterior
 from graphbandits.learners.base import Setting
 
-_NEXT_REFRESH, LEADER, TARGET, CHOSEN, _HAS_TIRED = range(5)  # Places in `GraphAutoState.plan`.
+
+class LastChoice(NamedTuple):
+    """The arm that looked best, the one to learn about, and the one played."""
+
+    next_refresh: Ints
+    leader: Ints
+    target: Ints
+    chosen: Ints
+    has_tired: Ints
 
 
 class GraphAutoParams(NamedTuple):
@@ -48,7 +54,7 @@ class GraphAutoState(NamedTuple):
     fallback: Fallback
     revealers: Ints
     """Where the graph is not shown first: the best arm that has revealed each, or −1."""
-    plan: Ints
+    plan: LastChoice
     self_loops: bool
     shown_first: bool
     params: GraphAutoParams
@@ -56,15 +62,15 @@ class GraphAutoState(NamedTuple):
     def choose(self, turn: Turn) -> int:
         posterior, plan, rng = self.posterior, self.plan, turn.rng
         is_late = posterior.pending.start_turn(turn.t)
-        if turn.t > plan[_NEXT_REFRESH]:
+        if turn.t > plan.next_refresh[0]:
             posterior.refresh_all(rng)
-            plan[_NEXT_REFRESH] = turn.t + min(turn.t // 8, self.longest_wait())
+            plan.next_refresh[0] = turn.t + min(turn.t // 8, self.longest_wait())
         if self.monitor.has_given_up():
             return self.fallback.choose(posterior.shared, turn)
         if posterior.fatigue.slope():
             posterior.charge_fatigue()
-        plan[CHOSEN] = arm = self.best_look(turn)
-        graph, target = turn.graph, plan[TARGET]
+        plan.chosen[0] = arm = self.best_look(turn)
+        graph, target = turn.graph, plan.target[0]
         posterior.pending.add(target)
         first, last = 0, 0
         if is_late and graph.shown() and not len(graph.target_weights):
@@ -78,17 +84,17 @@ class GraphAutoState(NamedTuple):
 
     def best_look(self, turn: Turn) -> int:
         posterior, plan, rng = self.posterior, self.plan, turn.rng
-        plan[LEADER] = leader = turn.available.lowest(posterior.means, rng)[0]
+        plan.leader[0] = leader = turn.available.lowest(posterior.means, rng)[0]
         best, blind = posterior.means[leader], not self.sees_itself(leader, turn)
         if blind:  # Playing it will not settle its doubt, so any arm within that doubt is a rival.
             posterior.scores[leader] = best + posterior.widths[leader]
-        plan[TARGET] = target = turn.available.lowest(posterior.scores, rng)[0]
+        plan.target[0] = target = turn.available.lowest(posterior.scores, rng)[0]
         hope = max(best - posterior.scores[target], 0.0) + 1e-3 * posterior.widths[target]
         if target == leader:
             return leader
         if blind and posterior.widths[leader] > posterior.widths[target]:
             posterior.refresh(target, rng)
-            plan[TARGET] = target = leader
+            plan.target[0] = target = leader
         arm = self.revealer_of(target, best, hope, turn)
         if not self.sees_itself(target, turn):
             count, shared = (
@@ -98,7 +104,7 @@ class GraphAutoState(NamedTuple):
             cost = count * math.sqrt(count) * (posterior.means[arm] - best)
             if cost > self.params.looks * shared.now[0] * math.sqrt(shared.noise[0]):
                 posterior.scores[target] = posterior.means[target] + posterior.widths[target]
-                plan[TARGET] = arm = leader
+                plan.target[0] = arm = leader
         return arm
 
     def longest_wait(self) -> int:
@@ -152,19 +158,19 @@ class GraphAutoState(NamedTuple):
             alarm |= posterior.observe(arm, cleaner.losses[n], cleaner.precision_shares[n])
             # An arm that is known well enough will hardly have moved by the next survey.
             settled = posterior.kalman.confidence(arm, shared.now[0]) > 2 * self.longest_wait()
-            if shared.varied[0] and (arm == self.plan[TARGET] or not settled):
+            if shared.varied[0] and (arm == self.plan.target[0] or not settled):
                 posterior.refresh(arm, feedback.rng)
         posterior.fatigue.played_at[feedback.played] = shared.now[0]
         # Regret from before arms were known to tire is forgiven, but only once.
-        forgiven = posterior.fatigue.slope() > 0.0 and not self.plan[_HAS_TIRED]
-        if forgiven or 0.0 < self.monitor.totals[UNTIL] <= shared.now[0]:
-            self.plan[_HAS_TIRED] |= forgiven
+        forgiven = posterior.fatigue.slope() > 0.0 and not self.plan.has_tired[0]
+        if forgiven or 0.0 < self.monitor.totals.until[0] <= shared.now[0]:
+            self.plan.has_tired[0] |= forgiven
             self.monitor.start_afresh()
             alarm = True
         if alarm:
             posterior.restart()
         if alarm or not shared.varied[0] or shared.now[0] < self.params.least_wait:
-            self.plan[_NEXT_REFRESH] = 0
+            self.plan.next_refresh[0] = 0
 
     def update_monitor(self, feedback: Feedback, own_mean: float) -> None:
         cleaner, own_loss, seen = self.cleaner, own_mean, False
@@ -179,7 +185,7 @@ class GraphAutoState(NamedTuple):
             )
         if self.monitor.has_given_up():
             self.fallback.start_afresh(
-                min(self.monitor.totals[LOWEST], self.posterior.shared.mean[0])
+                min(self.monitor.totals.lowest[0], self.posterior.shared.mean[0])
             )
 
 
@@ -193,7 +199,7 @@ def new_graph_state(setting: Setting, params: GraphAutoParams) -> GraphAutoState
         new_regret_monitor(arms, params.monitor),
         new_fallback(arms, graph.has_self_loops, graph.observability == "strong", params.monitor),
         revealers,
-        zeros(5, np.int64),
+        cells(LastChoice, np.int64),
         graph.has_self_loops,
         graph.shown == "before",
         params=params,
@@ -206,7 +212,7 @@ def graph_explanation(state: GraphAutoState, setting: Setting) -> str:
 
 def _sentences(state: GraphAutoState, graph: FeedbackGraph) -> Iterator[str]:
     shared = state.posterior.shared
-    leader, target, chosen = state.plan[[LEADER, TARGET, CHOSEN]].tolist()
+    leader, target, chosen = state.plan.leader[0], state.plan.target[0], state.plan.chosen[0]
     yield "Auto tracks each arm's mean, and looks at whichever may well be the best."
     if not graph.has_self_loops:
         yield "Some arms do not reveal themselves, so it plays others to see them."
@@ -220,7 +226,7 @@ def _sentences(state: GraphAutoState, graph: FeedbackGraph) -> Iterator[str]:
     if state.monitor.has_given_up():
         yield (
             "Its regret against a fixed arm grew too fast, as against an adversary, so it plays "
-            f"exponential weights until outcome {state.monitor.totals[UNTIL]:,.0f}."
+            f"exponential weights until outcome {state.monitor.totals.until[0]:,.0f}."
         )
         return
     if speed := state.posterior.kalman.speed():

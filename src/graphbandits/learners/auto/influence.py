@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphbandits.core.arrays import Bools, Floats, Indices, Ints, read_only, zeros
+from graphbandits.core.arrays import Bools, Floats, Indices, Ints, cell, cells, read_only, zeros
 from graphbandits.core.protocol import Feedback, State, Turn
 from graphbandits.core.rng import Rng
 from graphbandits.learners.auto import AutoLearner
@@ -19,8 +19,6 @@ from graphbandits.learners.influence.graph_moss import (
     new_ranking,
     new_reach,
 )
-
-_BACK, _AGAIN = range(2)
 
 
 class InfluenceAutoParams(NamedTuple):
@@ -35,47 +33,62 @@ class InfluenceAutoParams(NamedTuple):
     replay_every: int = 5  # Replays tell how often a node reaches the same node again.
 
 
+class Retrials(NamedTuple):
+    """How often a node reaches the one node that it was expected to."""
+
+    witnesses: Indices
+    """For each node, the node expected, or −1."""
+    trials: Floats
+    successes: Floats
+
+    def test(self, node: int, reached: Indices) -> None:
+        witness = self.witnesses[node]
+        if witness >= 0 and witness != node:
+            self.trials[0] += 1.0
+            for other in reached:
+                self.successes[0] += other == witness
+
+
 class Mutuality(NamedTuple):
     """If so, a node reaches one that reached it as often as it reaches the same node again."""
 
-    witnesses: Indices
-    """For each node: one that reached it, and one that it last reached. −1 if there is none."""
-    trials: Floats
-    successes: Floats
+    back: Retrials
+    again: Retrials
     params: InfluenceAutoParams
 
     def add(self, node: int, plays: float, reached: Indices, rng: Rng) -> None:
         if plays > self.params.most_plays:
             return
-        for test in (_BACK, _AGAIN):
-            witness = self.witnesses[test, node]
-            if witness >= 0 and witness != node:
-                self.trials[test] += 1.0
-                for other in reached:
-                    self.successes[test] += other == witness
+        self.back.test(node, reached)
+        self.again.test(node, reached)
         # Each witness serves once, since a second trial of one edge would be no new evidence.
-        self.witnesses[_BACK, node] = -1
-        self.witnesses[_AGAIN, node] = reached[rng.below(len(reached))] if len(reached) else -1
+        self.back.witnesses[node] = -1
+        self.again.witnesses[node] = reached[rng.below(len(reached))] if len(reached) else -1
         if plays == 1:
             for other in reached:
-                self.witnesses[_BACK, other] = node
+                self.back.witnesses[other] = node
 
     def holds(self) -> bool:
-        again = (self.successes[_AGAIN] + 0.5) / (self.trials[_AGAIN] + 1.0)
-        expected = self.params.share * again * self.trials[_BACK]
-        back = self.successes[_BACK]
+        again = (self.again.successes[0] + 0.5) / (self.again.trials[0] + 1.0)
+        expected = self.params.share * again * self.back.trials[0]
+        back = self.back.successes[0]
         return bool(
             back >= 2 and back >= expected - math.sqrt(expected * (1.0 - self.params.share * again))
         )
 
 
 def new_mutuality(nodes: int, params: InfluenceAutoParams) -> Mutuality:
-    return Mutuality(np.full((2, nodes), -1, np.int32), zeros(2), zeros(2), params=params)
+    back, again = (Retrials(np.full(nodes, -1, np.int32), cell(), cell()) for _ in range(2))
+    return Mutuality(back, again, params)
 
 
-_TRIED, _ROUNDS, _LATEST_HEARD = range(3)
-"""Places in `InfluenceAutoState.counts`.
-It plans for the horizon, or for twice the rounds so far."""
+class SearchCounts(NamedTuple):
+    """How far the search has come."""
+
+    tried: Ints
+    rounds: Ints
+    """It plans for the horizon, or for twice the rounds so far."""
+    latest_heard: Ints
 
 
 class InfluenceAutoState(NamedTuple):
@@ -94,15 +107,15 @@ class InfluenceAutoState(NamedTuple):
     was_random: Bools
     last_tried: Ints
     """The round, for a node that has no outcome yet."""
-    counts: Ints
+    counts: SearchCounts
     params: InfluenceAutoParams
 
     def tried(self) -> int:
-        return int(self.counts[_TRIED])
+        return int(self.counts.tried[0])
 
     def choose(self, turn: Turn) -> int:
-        if turn.t > self.counts[_ROUNDS]:
-            self.counts[_ROUNDS] = 2 * turn.t
+        if turn.t > self.counts.rounds[0]:
+            self.counts.rounds[0] = 2 * turn.t
             for node in self.order.nodes[: self.tried()]:
                 self.rank(node)
         if self.tried():
@@ -126,11 +139,11 @@ class InfluenceAutoState(NamedTuple):
         if self.reach.plays[node]:
             return False
         tried = self.last_tried[node]
-        return bool(tried < self.counts[_LATEST_HEARD] and t >= 2 * tried)
+        return bool(tried < self.counts.latest_heard[0] and t >= 2 * tried)
 
     def allowance(self, best: int) -> float:
         """How many nodes it may have tried by now."""
-        rounds = self.counts[_ROUNDS]
+        rounds = self.counts.rounds[0]
         # A node as good as the best so far reacts once in this many random rounds.
         wait = len(self.order.nodes) / max(self.reach.means[best], 1.0)
         enough = self.params.least_tried + self.params.curiosity * wait * math.log(rounds)
@@ -153,7 +166,7 @@ class InfluenceAutoState(NamedTuple):
 
     def mark_tried(self, node: int) -> None:
         self.order.put(node, self.tried())
-        self.counts[_TRIED] += 1
+        self.counts.tried[0] += 1
         self.by_random.set(node, -math.inf)
         self.by_all.set(node, -math.inf)
 
@@ -161,7 +174,7 @@ class InfluenceAutoState(NamedTuple):
         node, reached = feedback.played, feedback.arms[1:]
         if self.order.places[node] >= self.tried():  # The user played it in another's place.
             self.mark_tried(node)
-        self.counts[_LATEST_HEARD] = max(self.counts[_LATEST_HEARD], feedback.t)
+        self.counts.latest_heard[0] = max(self.counts.latest_heard[0], feedback.t)
         self.reach.add(feedback)
         self.rank(node)
         self.mutuality.add(node, self.reach.plays[node], reached, feedback.rng)
@@ -178,14 +191,14 @@ class InfluenceAutoState(NamedTuple):
         if plays:
             # Independent reactions have a variance of at most their mean, which is the first guess.
             variance = (reach.means[node] + 1.0 + reach.squares[node]) / plays
-            share = self.counts[_ROUNDS] / math.sqrt(self.tried())
+            share = self.counts.rounds[0] / math.sqrt(self.tried())
             log_term = max(math.log(share / plays), 0.5) / plays
             self.indices.set(node, reach.means[node] + math.sqrt(2.0 * variance * log_term))
 
 
 def new_influence_state(setting: Setting, params: InfluenceAutoParams) -> InfluenceAutoState:
-    nodes, counts = setting.arms, zeros(3, np.int64)
-    counts[_ROUNDS] = setting.horizon or 0
+    nodes, counts = setting.arms, cells(SearchCounts, np.int64)
+    counts.rounds[0] = setting.horizon or 0
     return InfluenceAutoState(
         read_only(np.arange(nodes, dtype=np.int32)),
         new_order(nodes),

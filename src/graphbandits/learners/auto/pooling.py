@@ -10,7 +10,7 @@ import numpy as np
 
 from graphbandits._jit.compile import not_inlined
 from graphbandits.core.arrays import Floats, Ints, cell, zeros
-from graphbandits.learners.contextual.encoder import BENDS, CONSTANT, FIRST_COLUMN, NUMBERS, Inputs
+from graphbandits.learners.contextual.encoder import Family, Inputs
 from graphbandits.learners.contextual.linear import Ridges, new_ridges
 from graphbandits.learners.contextual.packed import (
     add_outer,
@@ -60,12 +60,12 @@ class PooledRegressions(NamedTuple):
     """The prior that a constant, a number, a bend and an indicator start from."""
     params: PoolingParams
 
-    def learn(self, arm: int, row: Floats, size: int, loss: float, worth: float) -> float:
-        add_outer(self.grams[arm], row, size, worth)
-        add_scaled(self.moments[arm], row, size, worth * loss)
-        self.squares[arm] += worth * loss * loss
+    def learn(self, arm: int, row: Floats, size: int, loss: float, precision: float) -> float:
+        add_outer(self.grams[arm], row, size, precision)
+        add_scaled(self.moments[arm], row, size, precision * loss)
+        self.squares[arm] += precision * loss * loss
         self.counts[arm] += 1.0
-        return self.ridges.learn(arm, row, size, loss, worth)
+        return self.ridges.learn(arm, row, size, loss, precision)
 
     @not_inlined
     def forget(self, size: int, kept: float) -> None:
@@ -148,7 +148,7 @@ class PooledRegressions(NamedTuple):
             sizes, settled = self.sizes[kind], self.settled[kind]
             for one in range(kind, size):  # The common constant keeps its wide prior.
                 family = self.families[one]
-                squares, count = self.usual[min(family, FIRST_COLUMN)], 1.0
+                squares, count = self.usual[min(family, Family.FIRST_COLUMN.value)], 1.0
                 for other in range(size):
                     if self.families[other] == family:
                         squares, count = squares + sizes[other], count + settled[other]
@@ -157,7 +157,7 @@ class PooledRegressions(NamedTuple):
                 )
                 least = (
                     self.params.least_for_constant
-                    if family == CONSTANT
+                    if family == Family.CONSTANT
                     else self.params.least_prior
                 )
                 self.priors[kind, one] = min(max(prior, least), self.params.most_prior)
@@ -166,27 +166,27 @@ class PooledRegressions(NamedTuple):
 def new_pooled_regressions(
     arms: int, inputs: Inputs, features: int, params: PoolingParams
 ) -> PooledRegressions:
-    room, usual = len(inputs.row), np.full(FIRST_COLUMN + 1, params.indicator)
-    usual[[CONSTANT, NUMBERS, BENDS]] = (
+    capacity, usual = len(inputs.row), np.full(Family.FIRST_COLUMN + 1, params.indicator)
+    usual[[Family.CONSTANT, Family.NUMBERS, Family.BENDS]] = (
         1.0,
         params.all_numbers / features,
         params.all_bends / features,
     )
-    priors = zeros((2, room))
+    priors = zeros((2, capacity))
     priors[:], priors[_COMMON, 0] = usual[-1], params.most_prior
     ridges = new_ridges(arms, priors[_OWN])
     return PooledRegressions(
         ridges=ridges,
         grams=zeros(ridges.covariances.shape),
-        moments=zeros((arms, room)),
+        moments=zeros((arms, capacity)),
         squares=zeros(arms),
         counts=zeros(arms),
-        common=zeros(room),
+        common=zeros(capacity),
         priors=priors,
-        sizes=zeros((2, room)),
-        settled=zeros((2, room)),
+        sizes=zeros((2, capacity)),
+        settled=zeros((2, capacity)),
         information=zeros(len(ridges.products)),
-        pull=zeros(room),
+        pull=zeros(capacity),
         noise=cell(1.0),
         families=inputs.families,
         usual=usual,

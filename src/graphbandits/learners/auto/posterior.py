@@ -24,7 +24,13 @@ from graphbandits.learners.auto.drift import (
     new_kalman_bank,
 )
 
-_LATEST, _ANSWERED, _LAG = range(3)  # Places in `PendingLooks.clock`.
+
+class DecisionClock(NamedTuple):
+    """The latest decision made, the latest answered, and how late answers have been."""
+
+    latest: Floats
+    answered: Floats
+    lag: Floats
 
 
 class PosteriorParams(NamedTuple):
@@ -64,75 +70,80 @@ class PendingLooks(NamedTuple):
 
     looks: Floats
     looked_at: Floats
-    clock: Floats
-    """The latest decision made, the latest answered, and how late answers have been."""
+    clock: DecisionClock
 
     def start_turn(self, t: int) -> bool:
         """Returns whether earlier decisions are still out."""
-        self.clock[_LATEST] = t
-        return bool(t > self.clock[_ANSWERED] + 1)
+        self.clock.latest[0] = t
+        return bool(t > self.clock.answered[0] + 1)
 
     def at(self, arm: int) -> float:
         """Once a later decision has been answered, a look is no longer waited for."""
-        return float(self.looks[arm]) if self.looked_at[arm] > self.clock[_ANSWERED] else 0.0
+        return float(self.looks[arm]) if self.looked_at[arm] > self.clock.answered[0] else 0.0
 
     def add(self, arm: int) -> None:
-        self.looks[arm], self.looked_at[arm] = self.at(arm) + 1.0, self.clock[_LATEST]
+        self.looks[arm], self.looked_at[arm] = self.at(arm) + 1.0, self.clock.latest[0]
 
     def arrive(self, arm: int) -> None:
         self.looks[arm] = max(self.looks[arm] - 1.0, 0.0)
 
     def answer(self, t: int, outcomes: float) -> None:
         clock = self.clock
-        clock[_ANSWERED] = max(clock[_ANSWERED], t)
-        clock[_LAG] += (clock[_LATEST] - t - clock[_LAG]) / min(outcomes, 1000.0)
+        clock.answered[0] = max(clock.answered[0], t)
+        clock.lag[0] += (clock.latest[0] - t - clock.lag[0]) / min(outcomes, 1000.0)
 
     def lag(self) -> float:
-        return float(self.clock[_LAG])
+        return float(self.clock.lag[0])
 
 
 def new_pending_looks(arms: int) -> PendingLooks:
-    return PendingLooks(zeros(arms), zeros(arms), zeros(3))
+    return PendingLooks(zeros(arms), zeros(arms), cells(DecisionClock))
 
 
-_LOWEST, _HIGHEST, _OTHERS, _SHARE_LEFT = range(4)  # Places in `LossExtremes.totals`.
+class ExtremeTotals(NamedTuple):
+    """The range of the losses, and how many fell inside it."""
+
+    lowest: Floats
+    highest: Floats
+    others: Floats
+    share_left: Floats
 
 
 class LossExtremes(NamedTuple):
     """The lowest and highest loss seen, and whether there have been no others."""
 
-    totals: Floats
-    """`_SHARE_LEFT` is the share of a coin's variance that cleaning leaves, or else 0."""
+    totals: ExtremeTotals
+    """`share_left` is the share of a coin's variance that cleaning leaves, or else 0."""
     params: PosteriorParams
 
     def lowest(self) -> float:
-        return float(self.totals[_LOWEST])
+        return float(self.totals.lowest[0])
 
     def highest(self) -> float:
-        return float(self.totals[_HIGHEST])
+        return float(self.totals.highest[0])
 
     def are_binary(self) -> bool:
-        return bool(self.totals[_SHARE_LEFT] > 0.0)
+        return bool(self.totals.share_left[0] > 0.0)
 
     def add(self, loss: float) -> None:
         low, high = self.lowest(), self.highest()
         if (loss != low) & (loss != high):
-            self.totals[_OTHERS] += low < high
-            self.totals[_LOWEST], self.totals[_HIGHEST] = min(low, loss), max(high, loss)
+            self.totals.others[0] += low < high
+            self.totals.lowest[0], self.totals.highest[0] = min(low, loss), max(high, loss)
 
     def judge(self, kalman: KalmanBank, tests: Floats, noise: float) -> None:
         """Two values are not enough: some arm must have shown both."""
         low, high, count, variances = self.lowest(), self.highest(), 0.0, 0.0
-        for arm in range(0 if self.totals[_OTHERS] or high <= low else len(tests)):
+        for arm in range(0 if self.totals.others[0] or high <= low else len(tests)):
             count += tests[arm]
             variances += tests[arm] * (kalman.mean(arm) - low) * (high - kalman.mean(arm))
         tossed = count > 0.0 and variances > 1e-9 * count * (high - low) ** 2
-        self.totals[_SHARE_LEFT] = min(noise * count / variances, 1.0) if tossed else 0.0
+        self.totals.share_left[0] = min(noise * count / variances, 1.0) if tossed else 0.0
 
     def variance(self, mean: float, count: float) -> float:
         low, high = self.lowest(), self.highest()
         least = self.params.least_wins * (high - low) ** 2 / count
-        return float(self.totals[_SHARE_LEFT] * max((mean - low) * (high - mean), least))
+        return float(self.totals.share_left[0] * max((mean - low) * (high - mean), least))
 
     def bent(self, dip: float, estimate: float, count: float) -> float:
         """A dip below the centre, shortened as it nears the lowest loss."""
@@ -151,8 +162,8 @@ class LossExtremes(NamedTuple):
 
 
 def new_loss_extremes(params: PosteriorParams) -> LossExtremes:
-    totals = zeros(4)
-    totals[_LOWEST], totals[_HIGHEST] = math.inf, -math.inf
+    totals = cells(ExtremeTotals)
+    totals.lowest[0], totals.highest[0] = math.inf, -math.inf
     return LossExtremes(totals, params=params)
 
 

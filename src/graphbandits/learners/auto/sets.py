@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphbandits._jit.compile import not_inlined
-from graphbandits.core.arrays import Floats, read_only, zeros
+from graphbandits.core.arrays import Floats, cells, read_only, zeros
 from graphbandits.core.protocol import Feedback, State, Turn
 from graphbandits.graphs.routes.oracle import Oracle
 from graphbandits.learners.auto import AutoLearner
@@ -18,8 +18,19 @@ from graphbandits.problems.sets import SetProblem
 
 _TINY = 1e-300
 
-# Places in `EachArmState.shared`. Sums run over the arms that have been seen.
-_SEEN, _SUM, _SUM_OF_SQUARES, _SCATTER, _REPEATS, _ALARMS, _EXPOSURE, _NOW, _ORIGIN = range(9)
+
+class ArmSums(NamedTuple):
+    """Sums over the arms that have been seen, and the clock."""
+
+    seen: Floats
+    sum: Floats
+    sum_of_squares: Floats
+    scatter: Floats
+    repeats: Floats
+    alarms: Floats
+    exposure: Floats
+    now: Floats
+    origin: Floats
 
 
 class SetAutoParams(NamedTuple):
@@ -51,20 +62,20 @@ class EachArmState(NamedTuple):
     squares: Floats
     last_seen: Floats
     changes: Cusum
-    shared: Floats
+    shared: ArmSums
     weights: Floats
     params: SetAutoParams
 
     def prior(self) -> tuple[float, float, float]:
         """The arms' common level, the variance of their means around it, and that of noise."""
         shared = self.shared
-        if not shared[_SEEN]:
+        if not shared.seen[0]:
             return 1.0, 0.01, 0.01
-        level = shared[_SUM] / shared[_SEEN]
-        spread = max(shared[_SUM_OF_SQUARES] - shared[_SUM] * level, 0.0)
-        guess = (self.params.prior_std * (level + shared[_ORIGIN])) ** 2
-        spread = (spread + 2.0 * guess) / (shared[_SEEN] + 1.0) + _TINY
-        return level, spread, (shared[_SCATTER] + spread) / (shared[_REPEATS] + 1.0)
+        level = shared.sum[0] / shared.seen[0]
+        spread = max(shared.sum_of_squares[0] - shared.sum[0] * level, 0.0)
+        guess = (self.params.prior_std * (level + shared.origin[0])) ** 2
+        spread = (spread + 2.0 * guess) / (shared.seen[0] + 1.0) + _TINY
+        return level, spread, (shared.scatter[0] + spread) / (shared.repeats[0] + 1.0)
 
     def noise_of(self, arm: int, pooled: float) -> float:
         return float(self.squares[arm] + self.params.pooling * pooled) / (
@@ -76,13 +87,13 @@ class EachArmState(NamedTuple):
         """The mean and variance of an arm's mean, allowing for a change since it was last seen."""
         shared, evidence = self.shared, self.counts[arm] * spread
         trust = evidence / (evidence + self.noise_of(arm, noise))
-        hazard = shared[_ALARMS] / (shared[_EXPOSURE] + 1.0)
-        trust /= 1.0 + hazard * (shared[_NOW] - self.last_seen[arm])
-        return shared[_ORIGIN] + level + trust * (self.means[arm] - level), (1.0 - trust) * spread
+        hazard = shared.alarms[0] / (shared.exposure[0] + 1.0)
+        trust /= 1.0 + hazard * (shared.now[0] - self.last_seen[arm])
+        return shared.origin[0] + level + trust * (self.means[arm] - level), (1.0 - trust) * spread
 
     def choose(self, turn: Turn) -> int:
         level, spread, noise = self.prior()
-        unseen, unseen_std = self.shared[_ORIGIN] + level, math.sqrt(spread)
+        unseen, unseen_std = self.shared.origin[0] + level, math.sqrt(spread)
         age = math.log1p(turn.t / self.params.patience)
         optimism, pardon = self.params.optimism * age, self.params.pardon * age * math.sqrt(noise)
         for arm in range(len(self.units)):
@@ -97,37 +108,37 @@ class EachArmState(NamedTuple):
 
     def update(self, feedback: Feedback) -> None:
         shared, noise = self.shared, self.prior()[2]
-        if not shared[_NOW]:
-            shared[_ORIGIN] = feedback.losses[0] / self.units[feedback.arms[0]]
-        shared[_NOW] += 1.0
+        if not shared.now[0]:
+            shared.origin[0] = feedback.losses[0] / self.units[feedback.arms[0]]
+        shared.now[0] += 1.0
         for place, arm in enumerate(feedback.arms):
-            self.observe(arm, feedback.losses[place] / self.units[arm] - shared[_ORIGIN], noise)
+            self.observe(arm, feedback.losses[place] / self.units[arm] - shared.origin[0], noise)
 
     def observe(self, arm: int, value: float, noise: float) -> None:
         shared, count, before = self.shared, self.counts[arm], self.means[arm]
         surprise = value - before
         if count:
-            shared[_EXPOSURE] += shared[_NOW] - self.last_seen[arm]
+            shared.exposure[0] += shared.now[0] - self.last_seen[arm]
             deviation = math.sqrt(self.noise_of(arm, noise) * (1.0 + 1.0 / count))
             evidence = self.changes.evidence(arm, surprise / deviation, 0.0, False)
             if evidence > self.params.alarm:
-                shared[_ALARMS] += 1.0
+                shared.alarms[0] += 1.0
                 count = self.squares[arm] = self.changes.rises[arm] = self.changes.falls[arm] = 0.0
         else:
-            shared[_SEEN] += 1.0
-        self.counts[arm], self.last_seen[arm] = count + 1.0, shared[_NOW]
+            shared.seen[0] += 1.0
+        self.counts[arm], self.last_seen[arm] = count + 1.0, shared.now[0]
         self.means[arm] = after = before + surprise / (count + 1.0)
         self.squares[arm] += surprise * (value - after)
-        shared[_SUM] += after - before
-        shared[_SUM_OF_SQUARES] += after * after - before * before
-        shared[_SCATTER] += surprise * (value - after)
-        shared[_REPEATS] += count > 0.0
+        shared.sum[0] += after - before
+        shared.sum_of_squares[0] += after * after - before * before
+        shared.scatter[0] += surprise * (value - after)
+        shared.repeats[0] += count > 0.0
 
     def reports(self) -> int:
-        return int(self.shared[_NOW])
+        return int(self.shared.now[0])
 
     def alarms(self) -> int:
-        return int(self.shared[_ALARMS])
+        return int(self.shared.alarms[0])
 
     def expected_losses(self) -> Floats:
         prior = self.prior()
@@ -138,7 +149,16 @@ def new_each_arm_state(oracle: Any, units: Floats, params: SetAutoParams) -> Eac
     counts, means, squares, last_seen, weights = (zeros(len(units)) for _ in range(5))
     changes = new_cusum(len(units), params.drift)
     return EachArmState(
-        oracle, units, counts, means, squares, last_seen, changes, zeros(9), weights, params=params
+        oracle,
+        units,
+        counts,
+        means,
+        squares,
+        last_seen,
+        changes,
+        cells(ArmSums),
+        weights,
+        params=params,
     )
 
 

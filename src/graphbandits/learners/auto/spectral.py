@@ -114,7 +114,7 @@ def spectral_explanation(state: SpectralAutoState, setting: Setting) -> str:
     ratings_seen = state.posterior.ratings_seen
     rule = (
         "It expects similar items to be rated alike, and offers the item with the best mix of "
-        "expected rating and doubt."
+        "expected rating and uncertainty."
     )
     if not ratings_seen.rated():
         return f"{rule} Nothing has been rated yet."

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphbandits._jit.compile import kernel, not_inlined
-from graphbandits.core.arrays import Floats, Indices, zeros
+from graphbandits.core.arrays import Floats, Indices, cells, zeros
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.validation import whole_number
 from graphbandits.graphs.routes.oracle import Oracle
@@ -14,7 +14,15 @@ from graphbandits.learners.auto.drift import Cusum, DriftParams, new_cusum
 
 MOST_ARMS = 5000
 
-_REPORTS, _SQUARES, _SCATTER, _FREEDOM, _ALARMS = range(5)  # Places in `TotalsState.shared`.
+
+class ReportSums(NamedTuple):
+    """Sums over the totals that have been reported."""
+
+    reports: Floats
+    squares: Floats
+    scatter: Floats
+    freedom: Floats
+    alarms: Floats
 
 
 class TotalsParams(NamedTuple):
@@ -37,15 +45,15 @@ class TotalsState(NamedTuple):
     root: Floats
     """The means have the covariance level² RᵀR. The last row starts as a factor common to all."""
     changes: Cusum
-    shared: Floats
+    shared: ReportSums
     weights: Floats
     loadings: Floats
     params: TotalsParams
 
     def level(self) -> float:
         """The root mean square of the loss for each unit."""
-        squares = self.shared[_SQUARES]
-        return math.sqrt(squares / self.shared[_REPORTS]) if squares else 1.0
+        squares = self.shared.squares[0]
+        return math.sqrt(squares / self.shared.reports[0]) if squares else 1.0
 
     @not_inlined
     def forget(self) -> None:
@@ -65,7 +73,7 @@ class TotalsState(NamedTuple):
             _add(self.weights, self.root[place], loading)
 
     def choose(self, turn: Turn) -> int:
-        width = self.params.boldness * self.level() if self.shared[_REPORTS] else 0.1
+        width = self.params.boldness * self.level() if self.shared.reports[0] else 0.1
         for place in range(len(self.loadings)):
             self.loadings[place] = width * turn.rng.normal()
         self.combine()
@@ -80,25 +88,25 @@ class TotalsState(NamedTuple):
             arm, size = feedback.parts[size], size + 1
             expected, length = expected + self.means[arm], length + self.units[arm]
             squares += self.units[arm] ** 2
-        if not shared[_REPORTS]:  # The first total says what the map's units are worth.
+        if not shared.reports[0]:  # The first total says what the map's units are worth.
             _add(self.means, self.units, total / length - 1.0)
             expected = total
-        shared[_REPORTS] += 1.0
-        shared[_SQUARES] += (total / length) ** 2
+        shared.reports[0] += 1.0
+        shared.squares[0] += (total / length) ** 2
         level, surprise = self.level(), total - expected
-        noise = (shared[_SCATTER] / level**2 + 2.0 * self.params.first_noise**2) / (
-            shared[_FREEDOM] + 2.0
+        noise = (shared.scatter[0] / level**2 + 2.0 * self.params.first_noise**2) / (
+            shared.freedom[0] + 2.0
         )
         noise = max(noise, self.params.least_noise**2) * squares
         variance = self.condition(feedback.parts[:size], surprise, noise)
         # Only this share of a surprise is put down to noise.
-        shared[_FREEDOM] += noise / variance
-        shared[_SCATTER] += (surprise * noise / variance) ** 2 / squares
+        shared.freedom[0] += noise / variance
+        shared.scatter[0] += (surprise * noise / variance) ** 2 / squares
         if (
             self.changes.evidence(0, surprise / (level * math.sqrt(variance)), 0.0, False)
             > self.params.alarm
         ):
-            shared[_ALARMS] += 1.0
+            shared.alarms[0] += 1.0
             self.changes.rises[0] = self.changes.falls[0] = 0.0
             self.forget()
 
@@ -119,10 +127,10 @@ class TotalsState(NamedTuple):
         return variance
 
     def reports(self) -> int:
-        return int(self.shared[_REPORTS])
+        return int(self.shared.reports[0])
 
     def alarms(self) -> int:
-        return int(self.shared[_ALARMS])
+        return int(self.shared.alarms[0])
 
     def expected_losses(self) -> Floats:
         return self.means
@@ -144,7 +152,7 @@ def new_totals_state(oracle: Any, units: Floats, params: TotalsParams) -> Totals
         units.copy(),
         root,
         new_cusum(1, params.drift),
-        zeros(5),
+        cells(ReportSums),
         zeros(arms),
         zeros(arms + 1),
         params=params,

@@ -1,6 +1,7 @@
 """Raw features as scaled numbers and levels, and those as the inputs of a linear model."""
 
 import math
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -148,7 +149,17 @@ def _write_calendar(seconds: float, levels: Floats) -> None:
 
 MOST_FEATURES = 500
 MOST_COVARIANCES = 200_000_000
-CONSTANT, NUMBERS, BENDS, FIRST_COLUMN = range(4)  # Families. Each column's indicators are one.
+
+
+class Family(IntEnum):
+    """Inputs of one family share a prior. Each column's indicators are a family."""
+
+    CONSTANT = 0
+    NUMBERS = 1
+    BENDS = 2
+    FIRST_COLUMN = 3
+
+
 _MOST_INDICATORS, _LEAST_INDICATORS = 64, 8
 _COVARIANCES_WITH_INDICATORS = 10_000_000
 _MOST_FEATURES_BENT = 12
@@ -168,7 +179,7 @@ class Inputs(NamedTuple):
     """How much of `row` is in use."""
     bent: int
     """How many numbers also enter by their size, so that their effect may bend at the centre."""
-    room_for_counts: int
+    capacity_for_counts: int
     """Small whole numbers get indicators too, but only up to this size."""
 
     @not_inlined
@@ -185,14 +196,14 @@ class Inputs(NamedTuple):
             if encoder.is_binned[feature] and row[1 + feature]:
                 row[1 + features + feature] = abs(row[1 + feature]) - _USUAL_SIZE
         for column in range(len(self.slots)):
-            level, room = int(self.levels[column]), len(row)
+            level, capacity = int(self.levels[column]), len(row)
             if column < features and level != GAP and not is_category(context[column]):
                 is_count = encoder.distinct[column] > 2 and not encoder.is_binned[column]
-                room = self.room_for_counts if is_count else 0
-            if level >= 0 and room:
-                if not self.slots[column, level] and self.size[0] < room:
+                capacity = self.capacity_for_counts if is_count else 0
+            if level >= 0 and capacity:
+                if not self.slots[column, level] and self.size[0] < capacity:
                     self.slots[column, level] = self.size[0]
-                    self.families[self.size[0]] = FIRST_COLUMN + column
+                    self.families[self.size[0]] = Family.FIRST_COLUMN + column
                     self.size[0] += 1
                 row[self.slots[column, level]] = 1.0
         size = int(self.size[0])
@@ -211,7 +222,7 @@ class Inputs(NamedTuple):
     def columns(self) -> Ints:
         """In Python: the feature, or the calendar's column, behind each input after the first."""
         features = len(self.encoder.rows)
-        indicators = self.families[1 + features + self.bent : self.size[0]] - FIRST_COLUMN
+        indicators = self.families[1 + features + self.bent : self.size[0]] - Family.FIRST_COLUMN
         return np.concatenate([np.arange(features), np.arange(self.bent), indicators])
 
 
@@ -221,19 +232,19 @@ def input_notes(setting: Setting, curved: bool = False) -> int:
 
 def new_inputs(setting: Setting, curved: bool = False) -> Inputs:
     """If `curved`, numbers also get bends, and small whole numbers get indicators."""
-    features, (fixed, room) = setting.features, _sizes(setting, curved)
+    features, (fixed, capacity) = setting.features, _sizes(setting, curved)
     columns = features + len(CALENDAR) if features else 0
-    families, size = zeros(room, np.int64), zeros(1, np.int64)
-    families[1:], families[1 + features :], size[0] = NUMBERS, BENDS, fixed
+    families, size = zeros(capacity, np.int64), zeros(1, np.int64)
+    families[1:], families[1 + features :], size[0] = Family.NUMBERS, Family.BENDS, fixed
     return Inputs(
         encoder=new_encoder(features),
         levels=zeros(columns),
         slots=zeros((columns, LEVELS), np.int64),
         families=families,
-        row=zeros(room),
+        row=zeros(capacity),
         size=size,
         bent=fixed - 1 - features,
-        room_for_counts=(fixed + room) // 2 if curved else 0,
+        capacity_for_counts=(fixed + capacity) // 2 if curved else 0,
     )
 
 
@@ -242,6 +253,6 @@ def _sizes(setting: Setting, curved: bool) -> tuple[int, int]:
     features = whole_number("the number of features", setting.features, 0, MOST_FEATURES)
     fixed = 1 + features * (2 if curved and features <= _MOST_FEATURES_BENT else 1)
     spare = math.isqrt(2 * _COVARIANCES_WITH_INDICATORS // setting.arms) - fixed
-    room = fixed + min(max(spare, _LEAST_INDICATORS), _MOST_INDICATORS) * bool(features)
-    whole_number("arms × inputs² / 2", setting.arms * room**2 // 2, 0, MOST_COVARIANCES)
-    return fixed, room
+    capacity = fixed + min(max(spare, _LEAST_INDICATORS), _MOST_INDICATORS) * bool(features)
+    whole_number("arms × inputs² / 2", setting.arms * capacity**2 // 2, 0, MOST_COVARIANCES)
+    return fixed, capacity

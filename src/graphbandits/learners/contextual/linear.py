@@ -44,10 +44,10 @@ class Ridges(NamedTuple):
             products[triangle(place) + place] *= 0.5
         dots(self.covariances, products, triangle(size), self.variances)
 
-    def learn(self, arm: int, row: Floats, size: int, loss: float, worth: float) -> float:
+    def learn(self, arm: int, row: Floats, size: int, loss: float, precision: float) -> float:
         """Returns the prediction's error, shrunk so that its variance is the noise's."""
         multiply(self.covariances[arm], row, size, self.gain)
-        share = worth / (1.0 + worth * max(dot(self.gain, row, size), 0.0))
+        share = precision / (1.0 + precision * max(dot(self.gain, row, size), 0.0))
         error = loss - dot(self.weights[arm], row, size)
         add_scaled(self.weights[arm], self.gain, size, share * error)
         add_outer(self.covariances[arm], self.gain, size, -share)
@@ -60,12 +60,14 @@ class Ridges(NamedTuple):
 
 def new_ridges(arms: int, priors: Floats) -> Ridges:
     """`priors` has 1/λ for each input."""
-    room = len(priors)
-    ends = np.arange(1, room + 1).cumsum()
+    capacity = len(priors)
+    ends = np.arange(1, capacity + 1).cumsum()
     covariances = zeros((arms, int(ends[-1])))
     covariances[:, ends - 1] = priors
     products = zeros(int(ends[-1]))
-    return Ridges(zeros((arms, room)), covariances, zeros(arms), zeros(arms), products, zeros(room))
+    return Ridges(
+        zeros((arms, capacity)), covariances, zeros(arms), zeros(arms), products, zeros(capacity)
+    )
 
 
 class LinearState(NamedTuple):

@@ -29,8 +29,23 @@ _MOST_STEPS = 200
 _TO_BOUNDARY = 0.99
 _DUAL_RANGE = 30.0  # Duals stay within this factor of the central path's.
 
-# Rows of `Program.work`.
-_SEEN, _SLACKS, _PRICES, _FLOORS, _STEP, _ONES, _SLOPE, _PULL, _ROW, _TRIAL, _RISES = range(11)
+
+class Workspace(NamedTuple):
+    """The solver's vectors, each with an entry for every arm."""
+
+    seen: Floats
+    """q, the probability of seeing each arm."""
+    slacks: Floats
+    prices: Floats
+    floors: Floats
+    """The dual of p ≥ 0, as `prices` is of the slacks."""
+    step: Floats
+    ones: Floats
+    slope: Floats
+    pull: Floats
+    row: Floats
+    trial: Floats
+    rises: Floats
 
 
 class Program(NamedTuple):
@@ -40,22 +55,23 @@ class Program(NamedTuple):
     """Entry (j, i) is the probability that playing i reveals j."""
     gaps: Floats
     chances: Floats
-    work: Floats
+    work: Workspace
     hessian: Floats
 
 
 def new_program(arms: int) -> Program:
     hessian = zeros(arms * (arms + 1) // 2)
-    return Program(zeros((arms, arms)), zeros(arms), zeros(arms), zeros((11, arms)), hessian)
+    work = Workspace(*zeros((len(Workspace._fields), arms)))
+    return Program(zeros((arms, arms)), zeros(arms), zeros(arms), work, hessian)
 
 
 @large_kernel
 def minimise(
-    revealers: Floats, gaps: Floats, chances: Floats, work: Floats, hessian: Floats, size: int
+    revealers: Floats, gaps: Floats, chances: Floats, work: Workspace, hessian: Floats, size: int
 ) -> None:
     """Over the first `size` arms, each of which is revealed by some. `chances` gets the answer."""
-    slacks, prices, floors = work[_SLACKS], work[_PRICES], work[_FLOORS]
-    step, trial = work[_STEP], work[_TRIAL]
+    slacks, prices, floors = work.slacks, work.prices, work.floors
+    step, trial = work.step, work.trial
     total, barrier = 0.0, 1.0
     for arm in range(size):
         chances[arm] = 1.0 / (size + gaps[arm])
@@ -97,10 +113,10 @@ def _near(dual: float, central: float) -> float:
 
 @large_kernel
 def _merit(
-    revealers: Floats, gaps: Floats, chances: Floats, work: Floats, size: int, barrier: float
+    revealers: Floats, gaps: Floats, chances: Floats, work: Workspace, size: int, barrier: float
 ) -> tuple[float, float]:
     """The objective with its barriers, and without. It sets q and the slacks."""
-    seen, slacks, value, highest = work[_SEEN], work[_SLACKS], 0.0, -math.inf
+    seen, slacks, value, highest = work.seen, work.slacks, 0.0, -math.inf
     dots(revealers, chances, size, seen[:size])
     for arm in range(size):
         value += chances[arm] * (gaps[arm] + chances[arm] / seen[arm])
@@ -127,14 +143,14 @@ def _direction(
     revealers: Floats,
     gaps: Floats,
     chances: Floats,
-    work: Floats,
+    work: Workspace,
     hessian: Floats,
     size: int,
     barrier: float,
 ) -> float:
     """Set Newton's step and what it adds to the slacks, and return the fall that it promises."""
-    seen, slacks, prices, rises = work[_SEEN], work[_SLACKS], work[_PRICES], work[_RISES]
-    step, ones, slope, pull, row = work[_STEP], work[_ONES], work[_SLOPE], work[_PULL], work[_ROW]
+    seen, slacks, prices, rises = work.seen, work.slacks, work.prices, work.rises
+    step, ones, slope, pull, row = work.step, work.ones, work.slope, work.pull, work.row
     for place in range(triangle(size)):
         hessian[place] = 0.0
     for arm in range(size):
@@ -158,7 +174,7 @@ def _direction(
             row[other] = revealers[arm, other]
         row[arm] += across / in_q
         add_outer(hessian, row, size, in_q)
-        hessian[triangle(arm) + arm] += max(in_p, 0.0) + work[_FLOORS, arm] / p
+        hessian[triangle(arm) + arm] += max(in_p, 0.0) + work.floors[arm] / p
     add_outer(hessian, pull, size, -1.0 / stiffness)
     factorise(hessian, size)
     level = dot(slope, chances, size)  # A constant slope is idle on the simplex, and would cancel.
@@ -176,11 +192,11 @@ def _direction(
 
 
 @large_kernel
-def _move_duals(chances: Floats, work: Floats, size: int, barrier: float) -> float:
+def _move_duals(chances: Floats, work: Workspace, size: int, barrier: float) -> float:
     """Returns the longest step that keeps p well inside the simplex."""
-    step, prices, floors, length = work[_STEP], work[_PRICES], work[_FLOORS], 1.0
+    step, prices, floors, length = work.step, work.prices, work.floors, 1.0
     for arm in range(size):
-        prices[arm] = (barrier - prices[arm] * work[_RISES, arm]) / work[_SLACKS, arm]
+        prices[arm] = (barrier - prices[arm] * work.rises[arm]) / work.slacks[arm]
         floors[arm] = (barrier - floors[arm] * step[arm]) / chances[arm]
         if step[arm] < 0.0:
             length = min(length, -_TO_BOUNDARY * chances[arm] / step[arm])

@@ -1,6 +1,7 @@
 """From predicted losses to SquareCB.G's distribution, by a closed form or by the program."""
 
 import math
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -28,7 +29,19 @@ def draw_from(chances: Floats, turn: Turn) -> int:
 
 
 MOST_ARMS_SOLVED = 300
-_UNKNOWN, _COMPLETE, _LOOPLESS, _APPLES, _DOWNWARD, _UPWARD, _UNDIRECTED, _GENERAL = range(8)
+
+
+class _Form(IntEnum):
+    """The shape of a graph. Most have a closed form for the distribution."""
+
+    UNKNOWN = 0
+    COMPLETE = 1
+    LOOPLESS = 2
+    APPLES = 3
+    DOWNWARD = 4
+    UPWARD = 5
+    UNDIRECTED = 6
+    GENERAL = 7
 
 
 class ActionSolver(NamedTuple):
@@ -57,19 +70,19 @@ class ActionSolver(NamedTuple):
         order = self.order[:count]
         if self.closed_forms and not (self.fixed and self.form[0]):
             self.form[0] = _form_of(graph)
-        form = self.form[0] if self.closed_forms else _GENERAL
-        if form == _COMPLETE or count == 1:
+        form = self.form[0] if self.closed_forms else _Form.GENERAL
+        if form == _Form.COMPLETE or count == 1:
             chances[order[0]] = 1.0
-        elif form == _LOOPLESS:
+        elif form == _Form.LOOPLESS:
             chances[order[1]] = 1.0 / (2.0 + gaps[order[1]])
             chances[order[0]] = 1.0 - chances[order[1]]
-        elif form == _APPLES:
+        elif form == _Form.APPLES:
             taste = int(graph.loops[1])
             chances[taste] = 2.0 / (4.0 + gaps[taste]) if gaps[taste] else 1.0
             chances[1 - taste] = 1.0 - chances[taste]
-        elif form in (_DOWNWARD, _UPWARD):
-            _ordered(gaps, form == _UPWARD, chances)
-        elif form == _UNDIRECTED or count > len(program.gaps):
+        elif form in (_Form.DOWNWARD, _Form.UPWARD):
+            _ordered(gaps, form == _Form.UPWARD, chances)
+        elif form == _Form.UNDIRECTED or count > len(program.gaps):
             _greedy(graph, gaps, order, self.shares, chances)
         else:
             _pose(graph, gaps, order, self.shares, program.revealers, program.gaps)
@@ -125,7 +138,7 @@ def _form_of(graph: Edges) -> int:
     """Degrees settle all but symmetry: only one graph has an ordered graph's degrees."""
     arms, loops, edges, downward, upward = len(graph.loops), 0, 0, True, True
     if len(graph.source_weights):
-        return _GENERAL
+        return _Form.GENERAL
     for arm in range(arms):
         out = graph.out_stop[arm] - graph.out_start[arm]
         into = graph.in_stop[arm] - graph.in_start[arm]
@@ -133,13 +146,13 @@ def _form_of(graph: Edges) -> int:
         downward &= out == arm + 1 and into == arms - arm
         upward &= into == arm + 1 and out == arms - arm
     if edges == arms * arms:
-        return _COMPLETE
+        return _Form.COMPLETE
     if not loops and edges == arms * (arms - 1):
-        return _LOOPLESS
+        return _Form.LOOPLESS
     if arms == edges == 2 and loops == 1 and (graph.out_stop[0] - graph.out_start[0]) != 1:
-        return _APPLES
+        return _Form.APPLES
     if downward or upward:
-        return _DOWNWARD if downward else _UPWARD
+        return _Form.DOWNWARD if downward else _Form.UPWARD
     for arm in range(arms if loops == arms else 0):
         balance = np.uint64(0)
         for place in range(graph.out_start[arm], graph.out_stop[arm]):
@@ -147,8 +160,8 @@ def _form_of(graph: Edges) -> int:
         for place in range(graph.in_start[arm], graph.in_stop[arm]):
             balance ^= _token(graph.sources[place])
         if balance:
-            return _GENERAL
-    return _UNDIRECTED if loops == arms else _GENERAL
+            return _Form.GENERAL
+    return _Form.UNDIRECTED if loops == arms else _Form.GENERAL
 
 
 @large_kernel

@@ -39,28 +39,28 @@ class Ranking(NamedTuple):
 
     scores: Floats
     winners: Indices
-    """Match m is between the winners of 2m and 2m + 1. Entrant i stands at K + i."""
+    """Match m is between the winners of 2m and 2m + 1. Leaf i stands at K + i."""
 
     def best(self) -> int:
         return int(self.winners[1])
 
     def best_allowed(self, nodes: Indices, available: Mask) -> int:
-        """Of the entrants whose `nodes` are available. If none has a score, it is one without."""
+        """Of the leaves whose `nodes` are available. If none has a score, it is one without."""
         if not available.is_on():
             return self.best()
         best = -1
-        for entrant in range(len(nodes)):
-            is_better = best < 0 or self.scores[entrant] > self.scores[best]
-            best = entrant if is_better and available.allows(nodes[entrant]) else best
+        for leaf in range(len(nodes)):
+            is_better = best < 0 or self.scores[leaf] > self.scores[best]
+            best = leaf if is_better and available.allows(nodes[leaf]) else best
         return best
 
-    def set(self, entrant: int, score: float) -> None:
-        self.scores[entrant] = score
-        match = (len(self.scores) + entrant) // 2
+    def set(self, leaf: int, score: float) -> None:
+        self.scores[leaf] = score
+        match = (len(self.scores) + leaf) // 2
         while match:
             one, other = self.winners[2 * match], self.winners[2 * match + 1]
             winner = other if self.scores[other] > self.scores[one] else one
-            if winner == self.winners[match] and winner != entrant:
+            if winner == self.winners[match] and winner != leaf:
                 return
             self.winners[match], match = winner, match // 2
 
@@ -68,10 +68,10 @@ class Ranking(NamedTuple):
 def new_ranking(count: int) -> Ranking:
     winners = zeros(2 * count, np.int32)
     winners[count:] = np.arange(count)
-    first_entrants = np.arange(1, count)
-    while (first_entrants < count).any():
-        first_entrants[first_entrants < count] *= 2
-    winners[1:count] = first_entrants - count
+    first_leaves = np.arange(1, count)
+    while (first_leaves < count).any():
+        first_leaves[first_leaves < count] *= 2
+    winners[1:count] = first_leaves - count
     return Ranking(np.full(count, -math.inf), winners)
 
 

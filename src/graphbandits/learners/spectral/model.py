@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
-from graphbandits.core.arrays import Bools, Floats, Ints, read_only, zeros
+from graphbandits.core.arrays import Bools, Floats, Ints, cells, read_only, zeros
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.validation import (
     number,
@@ -27,7 +27,14 @@ from graphbandits.learners.spectral.precision import (
 )
 from graphbandits.problems.networks import NoItemsLeftError, Recommend
 
-_ITEMS, _SUM, _SQUARES, _ORIGIN = range(4)  # Places in `RatingStats.moments`.
+
+class RatingMoments(NamedTuple):
+    """The number of rated items and the moments of their means, counted from an origin."""
+
+    items: Floats
+    sum: Floats
+    squares: Floats
+    origin: Floats
 
 
 class RatingStats(NamedTuple):
@@ -37,46 +44,47 @@ class RatingStats(NamedTuple):
     scale: float
     counts: Floats
     sums: Floats
-    moments: Floats
+    moments: RatingMoments
     """Of the rated items' own means. Each counts once, or a favourite would set the centre."""
 
     def add(self, item: int, loss: float) -> float:
         """Returns the reward in the user's units, counted from the first one if it is centred."""
         moments, reward = self.moments, -loss / self.scale
-        if self.centred and moments[_ITEMS] == 0:
-            moments[_ORIGIN] = reward
-        reward -= moments[_ORIGIN]
+        if self.centred and moments.items[0] == 0:
+            moments.origin[0] = reward
+        reward -= moments.origin[0]
         before = self.sums[item] / max(self.counts[item], 1.0)
-        moments[_ITEMS] += self.counts[item] == 0
+        moments.items[0] += self.counts[item] == 0
         self.counts[item] += 1.0
         self.sums[item] += reward
         after = self.sums[item] / self.counts[item]
-        moments[_SUM] += after - before
-        moments[_SQUARES] += after * after - before * before
+        moments.sum[0] += after - before
+        moments.squares[0] += after * after - before * before
         return float(reward)
 
     def reset(self) -> None:
         self.counts[:] = 0.0
         self.sums[:] = 0.0
-        self.moments[:] = 0.0
+        moments = self.moments
+        moments.items[0] = moments.sum[0] = moments.squares[0] = moments.origin[0] = 0.0
 
     def rated(self) -> int:
-        return int(self.moments[_ITEMS])
+        return int(self.moments.items[0])
 
     def origin(self) -> float:
-        return float(self.moments[_ORIGIN])
+        return float(self.moments.origin[0])
 
     def centre(self) -> float:
-        return float(self.centred * self.moments[_SUM] / max(self.moments[_ITEMS], 1.0))
+        return float(self.centred * self.moments.sum[0] / max(self.moments.items[0], 1.0))
 
     def spread(self) -> float:
-        square = self.moments[_SQUARES] / max(self.moments[_ITEMS], 1.0)
+        square = self.moments.squares[0] / max(self.moments.items[0], 1.0)
         return math.sqrt(max(square - self.centre() ** 2, 0.0))
 
 
 def new_rating_stats(setting: Setting, centred: bool) -> RatingStats:
     return RatingStats(
-        int(centred), setting.scale, zeros(setting.arms), zeros(setting.arms), zeros(4)
+        int(centred), setting.scale, zeros(setting.arms), zeros(setting.arms), cells(RatingMoments)
     )
 
 

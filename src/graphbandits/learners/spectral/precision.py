@@ -130,14 +130,14 @@ class NearbyPrecision(NamedTuple):
         """Breadth first, passing over any node whose edges no longer fit."""
         whole, count, done = self.whole, 1, 0
         self.nearest[0], self.is_taken[node] = node, True
-        room = self.most_edges - (whole.stops[node] - whole.starts[node])
+        edges_left = self.most_edges - (whole.stops[node] - whole.starts[node])
         while done < count:
             near, done = self.nearest[done], done + 1
             for other in whole.neighbours[whole.starts[near] : whole.stops[near]]:
                 edges = whole.stops[other] - whole.starts[other]
-                if edges <= room and not self.is_taken[other]:
+                if edges <= edges_left and not self.is_taken[other]:
                     self.nearest[count], self.is_taken[other] = other, True
-                    count, room = count + 1, room - edges
+                    count, edges_left = count + 1, edges_left - edges
         return count
 
 

@@ -177,7 +177,7 @@ class Forecast(NamedTuple):
     def predict(
         self, echoes: Floats, numbers: Floats, levels: Floats
     ) -> tuple[float, float, float]:
-        """The centre, the doubt about it, and the distribution's scale."""
+        """The centre, its uncertainty, and the distribution's scale."""
         regression, selector, noise = self.regression, self.selector, self.noise[0]
         regression.clear()
         regression.put(0, 1.0)

@@ -48,8 +48,6 @@ from graphbandits.learners.contextual.encoder import CALENDAR, Encoder, new_enco
 from graphbandits.problems.censored import CensoredProblem
 from graphbandits.problems.spec import AutoHints
 
-_KEY, _EXPIRY, _ARM = range(3)
-
 
 class CensoredAutoParams(NamedTuple):
     """The constants of `CensoredAuto`."""
@@ -67,23 +65,28 @@ class CensoredAutoParams(NamedTuple):
 class PlanCache(NamedTuple):
     """The actions planned for recent forecasts, for reuse when one comes again."""
 
-    table: Ints
+    keys: Ints
+    expiries: Ints
+    arms: Ints
     life: float
     """How long a plan is kept, as a share of the rounds so far."""
 
     def recall(self, key: int, t: int) -> int:
         """Arm 0 is never kept, and stands for none."""
-        plan = self.table[scattered(key, len(self.table))]
-        return int(plan[_ARM]) if plan[_KEY] == key and t < plan[_EXPIRY] else 0
+        place = scattered(key, len(self.keys))
+        return int(self.arms[place]) if self.keys[place] == key and t < self.expiries[place] else 0
 
     def keep(self, key: int, t: int, arm: int) -> None:
-        plan = self.table[scattered(key, len(self.table))]
-        if arm and t >= plan[_EXPIRY]:
-            plan[_KEY], plan[_EXPIRY], plan[_ARM] = key, t + int(self.life * t), arm
+        place = scattered(key, len(self.keys))
+        if arm and t >= self.expiries[place]:
+            self.keys[place] = key
+            self.expiries[place] = t + int(self.life * t)
+            self.arms[place] = arm
 
 
 def new_plans(life: float) -> PlanCache:
-    return PlanCache(zeros((4096, 3), np.int64), life)
+    keys, expiries, arms = zeros((3, 4096), np.int64)
+    return PlanCache(keys, expiries, arms, life)
 
 
 @kernel

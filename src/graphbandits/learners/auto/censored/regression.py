@@ -10,10 +10,16 @@ from typing import NamedTuple
 import numpy as np
 
 from graphbandits._jit.compile import kernel, not_inlined
-from graphbandits.core.arrays import Floats, Ints, read_only, zeros
+from graphbandits.core.arrays import Floats, Ints, cells, read_only, zeros
 from graphbandits.learners.contextual.encoder import LEVELS
 
-_SIZE, _ACTIVE, _NEXT_REFIT = range(3)
+
+class RegressionCounts(NamedTuple):
+    """How many weights are in use, how many have an input, and which is refitted next."""
+
+    size: Ints
+    active: Ints
+    next_refit: Ints
 
 
 class RegressionParams(NamedTuple):
@@ -44,17 +50,17 @@ class Regression(NamedTuple):
     keys: Ints
     slots: Ints
     """A hash table from a key to its weight's place."""
-    counts: Ints
+    counts: RegressionCounts
     active: Ints
     inputs: Floats
     params: RegressionParams
 
     def clear(self) -> None:
-        self.counts[_ACTIVE] = 0
+        self.counts.active[0] = 0
 
     def put(self, slot: int, value: float) -> None:
-        self.active[self.counts[_ACTIVE]], self.inputs[self.counts[_ACTIVE]] = slot, value
-        self.counts[_ACTIVE] += 1
+        self.active[self.counts.active[0]], self.inputs[self.counts.active[0]] = slot, value
+        self.counts.active[0] += 1
 
     def put_indicator(self, key: int, family: int, prior: float) -> None:
         """A key above 0 gets a weight when first met, if there is room."""
@@ -62,32 +68,32 @@ class Regression(NamedTuple):
         while self.keys[place] and self.keys[place] != key:
             place = (place + 1) & (len(self.keys) - 1)
         if not self.keys[place]:
-            slot = self.counts[_SIZE]
+            slot = self.counts.size[0]
             if slot == len(self.mean):
                 return
-            self.keys[place], self.slots[place], self.counts[_SIZE] = key, slot, slot + 1
+            self.keys[place], self.slots[place], self.counts.size[0] = key, slot, slot + 1
             self.covariance[slot, slot] = self.prior[slot] = prior
             self.family[slot] = family
         self.put(self.slots[place], 1.0)
 
     def predict(self) -> tuple[float, float]:
         """The mean and the variance for the inputs that were put. `learn` may follow."""
-        size, gain = self.counts[_SIZE], self.gain
+        size, gain = self.counts.size[0], self.gain
         for slot in range(size):
             gain[slot] = 0.0
-        for one in range(self.counts[_ACTIVE]):
+        for one in range(self.counts.active[0]):
             row, value = self.covariance[self.active[one]], self.inputs[one]
             for slot in range(size):
                 gain[slot] += row[slot] * value
         mean = variance = 0.0
-        for one in range(self.counts[_ACTIVE]):
+        for one in range(self.counts.active[0]):
             mean += self.mean[self.active[one]] * self.inputs[one]
             variance += gain[self.active[one]] * self.inputs[one]
         return mean, max(variance, 0.0)
 
     def learn(self, slope: float, curvature: float) -> None:
-        """Given the log likelihood's derivatives in the prediction, with its doubt counted in."""
-        size, gain = self.counts[_SIZE], self.gain
+        """Given the log likelihood's derivatives in the prediction, allowing for its variance."""
+        size, gain = self.counts.size[0], self.gain
         for slot in range(size):
             self.mean[slot] += gain[slot] * slope
             row, own = self.covariance[slot], gain[slot]
@@ -97,7 +103,7 @@ class Regression(NamedTuple):
     @not_inlined
     def age(self, kept: float) -> None:
         """The families' weights wander back toward 0, so that their prior stays what it was."""
-        size, factors = self.counts[_SIZE], self.gain
+        size, factors = self.counts.size[0], self.gain
         for slot in range(size):
             factors[slot] = kept if self.family[slot] else 1.0
         for slot in range(size):
@@ -113,12 +119,12 @@ class Regression(NamedTuple):
 
         A change of prior is an observation that the weight is 0, whose precision may be negative.
         """
-        slot = self.counts[_NEXT_REFIT] = (self.counts[_NEXT_REFIT] + 1) % self.counts[_SIZE]
+        slot = self.counts.next_refit[0] = (self.counts.next_refit[0] + 1) % self.counts.size[0]
         variance, prior = self.covariance[slot, slot], self.prior[slot]
         if not self.family[slot] or variance <= 0.0:
             return
         squares, settled = self.params.trust * self.params.usual_prior, self.params.trust
-        for other in range(self.counts[_SIZE]):
+        for other in range(self.counts.size[0]):
             if self.family[other] == self.family[slot]:
                 squares += (self.mean[other] / noise) ** 2
                 settled += max(1.0 - self.covariance[other, other] / self.prior[other], 0.0)
@@ -127,7 +133,7 @@ class Regression(NamedTuple):
         target = min(max(target, self.params.least_prior), self.params.most_prior)
         added = max(1.0 / target - 1.0 / prior, -0.5 / variance)
         self.prior[slot] = 1.0 / (1.0 / prior + added)
-        for other in range(self.counts[_SIZE]):
+        for other in range(self.counts.size[0]):
             self.gain[other] = self.covariance[slot, other]
         curvature = added / (1.0 + added * variance)
         self.learn(-self.mean[slot] * curvature, curvature)
@@ -137,22 +143,22 @@ def new_regression(
     priors: list[float], families: list[int], spare: int, active: int, params: RegressionParams
 ) -> Regression:
     """With these weights from the start, and room for `spare` more, `active` of them at a time."""
-    size, room, places = len(priors), len(priors) + spare, 1 << (2 * spare).bit_length()
+    size, capacity, places = len(priors), len(priors) + spare, 1 << (2 * spare).bit_length()
     regression = Regression(
-        mean=zeros(room),
-        covariance=zeros((room, room)),
-        prior=zeros(room),
-        family=zeros(room, np.int64),
-        gain=zeros(room),
+        mean=zeros(capacity),
+        covariance=zeros((capacity, capacity)),
+        prior=zeros(capacity),
+        family=zeros(capacity, np.int64),
+        gain=zeros(capacity),
         keys=zeros(places, np.int64),
         slots=zeros(places, np.int64),
-        counts=zeros(3, np.int64),
+        counts=cells(RegressionCounts, np.int64),
         active=zeros(size + active, np.int64),
         inputs=zeros(size + active),
         params=params,
     )
     regression.prior[:size], regression.family[:size] = priors, families
-    regression.covariance[:size, :size], regression.counts[_SIZE] = np.diag(priors), size
+    regression.covariance[:size, :size], regression.counts.size[0] = np.diag(priors), size
     return regression
 
 
@@ -163,17 +169,16 @@ def scattered(key: int, size: int) -> int:
     return int(np.int64(mixed >> np.uint64(40))) & (size - 1)
 
 
-_HITS, _SQUARES, _WEIGHT = range(3)
-
-
 class InteractionSelector(NamedTuple):
     """Scores products of inputs, to find the next one worth a weight."""
 
     columns: Ints
     """Each group's two columns. Group c is column c, paired with itself."""
-    cells: Floats
+    cell_totals: Floats
     """By the hash of a cell's key: its total error and total weight."""
-    records: Floats
+    hits: Floats
+    hit_squares: Floats
+    weights: Floats
     """For each group, totals of prediction × error, of its square, and of the weight."""
     priors: Floats
     """For each group, the variance of its weights if it is enlisted, and otherwise 0."""
@@ -196,30 +201,30 @@ class InteractionSelector(NamedTuple):
     @not_inlined
     def learn(self, levels: Floats, error: float, weight: float) -> None:
         """`error` is a standardised error times its weight, which is about 1 for an exact value."""
-        best, most, cells, records = -1, 0.0, self.cells, self.records
+        best, most, cell_totals = -1, 0.0, self.cell_totals
         for group in range(len(self.priors)):
             key = self.cell_key(group, levels)
             if not key or self.priors[group]:
                 continue
-            cell = scattered(key, len(cells))
-            hit = error * cells[cell, 0] / (cells[cell, 1] + self.params.shrinkage)
-            cells[cell, 0] += error
-            cells[cell, 1] += weight
-            hits = records[group, _HITS] = max(records[group, _HITS] + hit, -3.0)
-            records[group, _SQUARES] += hit * hit
-            records[group, _WEIGHT] += weight
+            cell = scattered(key, len(cell_totals))
+            hit = error * cell_totals[cell, 0] / (cell_totals[cell, 1] + self.params.shrinkage)
+            cell_totals[cell, 0] += error
+            cell_totals[cell, 1] += weight
+            hits = self.hits[group] = max(self.hits[group] + hit, -3.0)
+            self.hit_squares[group] += hit * hit
+            self.weights[group] += weight
             clear = self.params.clear_alone if group < len(levels) else self.params.clear_in_pairs
-            if hits * abs(hits) > clear * clear * records[group, _SQUARES] and hits > most:
+            if hits * abs(hits) > clear * clear * self.hit_squares[group] and hits > most:
                 best, most = group, hits
         if best >= 0 and self.size[0] < len(self.enlisted):
-            self.enlist(best, min(max(2.0 * most / records[best, _WEIGHT], 1e-3), 4.0))
+            self.enlist(best, min(max(2.0 * most / self.weights[best], 1e-3), 4.0))
             if self.leader[0] < 0 and best < len(levels):
                 self.leader[0] = best
             # What the others have found may be the same thing.
-            for cell in range(len(cells)):
-                cells[cell, 0] = cells[cell, 1] = 0.0
-            for group in range(len(records)):
-                records[group, _HITS] = records[group, _SQUARES] = records[group, _WEIGHT] = 0.0
+            for cell in range(len(cell_totals)):
+                cell_totals[cell, 0] = cell_totals[cell, 1] = 0.0
+            for group in range(len(self.hits)):
+                self.hits[group] = self.hit_squares[group] = self.weights[group] = 0.0
 
 
 def new_interaction_selector(
@@ -233,8 +238,10 @@ def new_interaction_selector(
     leader[0] = -1
     return InteractionSelector(
         columns=read_only(columns),
-        cells=zeros((min(1 << (256 * groups).bit_length(), 2**17), 2)),
-        records=zeros((groups, 3)),
+        cell_totals=zeros((min(1 << (256 * groups).bit_length(), 2**17), 2)),
+        hits=zeros(groups),
+        hit_squares=zeros(groups),
+        weights=zeros(groups),
         priors=zeros(groups),
         enlisted=zeros(min(groups, paired + params.most_found), np.int64),
         size=zeros(1, np.int64),
