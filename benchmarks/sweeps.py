@@ -36,9 +36,9 @@ def timed(cells, runs, horizon, **options):
 
     def timed_play(simulation):
         wall, cpu = time.perf_counter(), time.thread_time()
-        ledgers = play(simulation)
+        totals = play(simulation)
         inside[:] += time.perf_counter() - wall, time.thread_time() - cpu
-        return ledgers
+        return totals
 
     with tempfile.TemporaryDirectory() as folder, mock.patch.object(Simulation, "play", timed_play):
         wall, cpu = time.perf_counter(), time.process_time()

@@ -54,7 +54,7 @@ Scores = dict[str, Floats]
 
 
 class Replayed(NamedTuple):
-    """A replay's result, with what its page needs besides."""
+    """A log's findings, with what its page needs besides."""
 
     found: LogFindings
     totals: Scores

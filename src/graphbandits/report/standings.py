@@ -94,9 +94,9 @@ def comparison_table(found: Standings, bounds: Mapping[str, float]) -> TableSect
             f"Mean {found.payoff or 'loss'}": f"{each.per_round:z{mean_form}}",
             "Proved bound": interval_text(bound, bound, form),
         }
-        behind = Estimate(*each.behind) if rows else None
+        behind = _estimate(each.behind) if rows else None
         names, style = {"Learner": each.learner}, found.learners.index(each)
-        rows.append(TableRow(names, Estimate(*each.total), behind, form, last=last, style=style))
+        rows.append(TableRow(names, _estimate(each.total), behind, form, last=last, style=style))
     note = "Intervals are Student's, for the mean over runs."
     if len(learners) > 1:
         note += " Differences are paired by run, and not adjusted for their number."
@@ -107,6 +107,10 @@ def comparison_table(found: Standings, bounds: Mapping[str, float]) -> TableSect
 
 def _best_first(found: Standings) -> list[Standing]:
     return sorted(found.learners, key=lambda each: each.total.regret)
+
+
+def _estimate(found: RegretInterval) -> Estimate:
+    return Estimate(found.regret, found.low, found.high, most=found.regret)
 
 
 def _name(learner: Standing) -> str:

@@ -19,7 +19,9 @@ class Estimate(NamedTuple):
     most: float | None = None
 
     def text(self, form: str) -> str:
-        return interval_text(self.value, self.value if self.most is None else self.most, form)
+        if self.most is None:
+            return f"{self.value:z{form}}"
+        return interval_text(self.value, self.most, form)
 
     def interval(self, form: str) -> str:
         return "" if self.margin is None else interval_text(self.low, self.high, form)

@@ -252,7 +252,11 @@ class SweepStandings:
                 gap = None if row is best else Estimate(*self._difference(row.cell, best.cell))
                 table.append(TableRow(names, Estimate(row.regret, row.low, row.high), gap, form))
         note = "The last column is paired by run, and its interval allows for no other comparison."
-        note = _cut(len(table), self._count) + (note if self._runs > 1 else _ONE_RUN)
+        if self._runs == 1:
+            note = _ONE_RUN
+        elif not any(row.difference for row in table):
+            note = ""
+        note = (_cut(len(table), self._count) + note).strip()
         title = "Regret at the horizon"
         return standings_table(title, table, "Regret", "Above the least", note, with_margins=True)
 

@@ -178,8 +178,9 @@ class InteractionSelector(NamedTuple):
     """By the hash of a cell's key: its total error and total weight."""
     hits: Floats
     hit_squares: Floats
+    """For each group, the totals of prediction × error and of its square."""
     weights: Floats
-    """For each group, totals of prediction × error, of its square, and of the weight."""
+    """For each group, the total weight."""
     priors: Floats
     """For each group, the variance of its weights if it is enlisted, and otherwise 0."""
     enlisted: Ints
