@@ -82,8 +82,8 @@ def main(folder):
         env = gb.envs.Influence(network, p)
         rows = [
             row
-            for learners, told in ((learners, True), (gb.Auto(), False))
-            for row in gb.compare(learners, env, rounds, RUNS, SEED, 1, tell_horizon=told)
+            for group, told in ((learners, True), (gb.Auto(), False))
+            for row in gb.compare(group, env, rounds, RUNS, SEED, 1, tell_horizon=told)
             .summary()
             .itertuples()
         ]
