@@ -140,7 +140,9 @@ def stay_below_their_bounds(learners, graph, tell_horizon):
 @pytest.mark.parametrize(
     ("learner", "graph", "cause"),
     [
-        (gb.Auto(), FULL, "no bound is stated for Auto"),
+        (gb.Auto(), dim("probability", loops=0.5), "self-loops are exact"),
+        (gb.Auto(), gb.graphs.hidden(gb.graphs.revealing_action(4)), "self-loops are exact"),
+        (gb.Thompson(), FULL, "no bound is stated for Thompson"),
         (gb.Hedge(), CLIQUES, "does not meet its needs"),
         (gb.UCBN(), gb.Graph([[1, 0.5], [0, 1]], weights="probability"), "without weights"),
         (gb.UCB(exploration=1), FULL, "exploration above 1"),
@@ -176,7 +178,7 @@ def test_no_bound_is_made_up(learner, graph, cause):
 def test_the_plot_draws_the_bounds_that_apply(tmp_path):
     env = gb.envs.Table(10 * np.random.default_rng(0).random((T, K)), CLIQUES, loss_range=(0, 10))
     results = pickle.loads(
-        pickle.dumps(gb.compare([gb.Auto(), gb.Exp3SET(), gb.UCB()], env, runs=2))
+        pickle.dumps(gb.compare([gb.Thompson(), gb.Exp3SET(), gb.UCB()], env, runs=2))
     )
     *_, curve, _, bound = results.plot(bounds=True).lines
     assert (bound.get_label(), bound.get_color()) == ("Exp3SET, proved bound", curve.get_color())

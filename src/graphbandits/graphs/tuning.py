@@ -82,6 +82,14 @@ def acyclic_bound(graph: FeedbackGraph) -> float:
     return _with_weights(_acyclic, graph)
 
 
+@remembered
+def quick_acyclic_bound(graph: FeedbackGraph) -> float:
+    """Like `acyclic_bound`, from a greedy cover by cliques alone, which is quicker to compile."""
+    if isinstance(graph, GraphSequence):
+        return max(map(_quick_bound, set(graph.graphs)))
+    return _quick_bound(graph) if isinstance(graph, Graph) else acyclic_bound(graph)
+
+
 def erdos_renyi_hardness(arms: int, r: float) -> float:
     """(1 − (1 − r)^K)/r."""
     if r in (0, 1):

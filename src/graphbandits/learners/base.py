@@ -66,6 +66,8 @@ class Setting:
     """What the user's losses, and so their noise, are multiplied by on the way to the learner."""
     feature_names: tuple[Any, ...] = ()
     """If the user gave any."""
+    has_range: bool = True
+    """Whether the losses' range is known, so that they reach the learner scaled to [0, 1]."""
 
     @property
     def arms(self) -> int:

@@ -100,14 +100,23 @@ class AgentSpec:
         self._revealed = None if self.fixed_graph is None else RevealedByArm(self.fixed_graph)
         self.censored_problem = problem if isinstance(problem, CensoredProblem) else None
         self.amounts = self.censored_problem.amounts.tolist() if self.censored_problem else []
-        self.scale = scale_for(problem.loss_range if problem else units.bounds)
+        bounds = problem.loss_range if problem else units.bounds
+        self.scale = scale_for(bounds)
         self.lowest = self.scale.low
         self.highest = self.scale.high
         self.terms = problem.terms if problem else ()
         self.parts = problem.parts if problem else 0
         width = len(features) + len(self.terms)
         self.setting = Setting(
-            graph, horizon, problem, width, self.parts, True, self.scale.factor, features.names
+            graph,
+            horizon,
+            problem,
+            width,
+            self.parts,
+            True,
+            self.scale.factor,
+            features.names,
+            has_range=bounds is not None,
         )
         require_fit(learner, self.setting, not problem or problem.loss_range is not None, check)
         needs_graph = graph.shown == "before" and self.fixed_graph is None

@@ -91,7 +91,7 @@ class Guarantees:
         self._learners = {
             name: each
             for name, each in learners.items()
-            if covered and has_bound(each, fixed_means)
+            if covered and has_bound(each, fixed_means, plan.setting.problem is not None)
         }
         self._setting = (
             Setting(plan.setting.graph, plan.setting.horizon) if self._learners else None

@@ -98,6 +98,7 @@ def make_plan(
             env.parts,
             scale=scale_for(env.loss_range).factor,
             feature_names=env.feature_names,
+            has_range=env.loss_range is not None,
         ),
         checkpoints=spread_over(rounds, marks),
         seed=settled_seed(seed),

@@ -28,18 +28,21 @@ _BY_PROBLEM: dict[type, Learner] = {
 class Auto(AutoLearner):
     """The default learner. It has nothing to tune, and needs no horizon and no loss range.
 
-    On a graph it tracks each arm's mean under a prior learnt from all the arms, allowing for drift
-    and jumps, and plays the cheapest arm that reveals the most hopeful one. If its regret grows
-    too fast it falls back on exponential weights. On a problem it models the hidden value.
-    `Agent.explain` says what it is doing, and docs/auto.md how it works.
+    On a graph it tracks each arm's mean under a prior learnt from all the arms, allowing for drift,
+    jumps and outages, and advises the cheapest arm that reveals the most hopeful one. A guard of
+    exponential weights follows that advice unless some fixed arm is doing far better. On a problem
+    it models the hidden value. `Agent.explain` says what it is doing, and docs/auto.md how.
 
-    Its regret is measured, not proved, on easy losses and against adversaries alike.
+    Proved, on a graph with a known range of losses: `gb.regret_bound(gb.Auto(), graph, horizon)`,
+    which is of order √T, or T^(2/3) on a weak graph. All else about its regret is only measured.
 
     >>> import graphbandits as gb
     >>> env = gb.envs.Bernoulli([0.8, 0.1, 0.8], gb.graphs.ordered(3))
     >>> gb.trace(gb.Auto(), env, horizon=3000).rounds().arm.mode().item()  # Played most.
     1
     """
+
+    version = 2
 
     def resolve(self, setting: Setting) -> Learner:
         """The named learner that it plays as in this setting."""

@@ -22,19 +22,21 @@ from graphbandits.learners.contextual.packed import (
 )
 
 _OWN, _COMMON = 0, 1  # Rows of `priors`, `sizes` and `settled`.
+_LEAST_PRIOR, _MOST_PRIOR = 1e-6, 1e4  # They keep the matrices invertible.
 
 
 class PoolingParams(NamedTuple):
-    """The constants of the pooled regressions."""
+    """The constants of the pooled regressions. Priors are shares of the variance of all losses."""
 
-    least_prior: float = 1e-6
-    least_for_constant: float = 0.05
-    most_prior: float = 1e4
-    # The priors to start from.
-    all_numbers: float = 1.3
-    all_bends: float = 0.25
-    indicator: float = 0.4
-    kinship: float = 1.5  # A family's prior counts as this many well-measured weights.
+    # The guess for all the numbers together: they may well explain as much as there is to explain.
+    numbers: float = 1.3
+    # For one indicator, and for all the bends together. A lower guess shuts out real effects.
+    others: float = 0.8
+    # A family's prior counts as this many well-measured weights, so one unlucky arm cannot shut
+    # an input out.
+    kinship: float = 1.5
+    # The guesses shrink by this with each observation of every weight, as smaller effects show.
+    fading: float = 0.3
 
 
 class PooledRegressions(NamedTuple):
@@ -55,6 +57,7 @@ class PooledRegressions(NamedTuple):
     pull: Floats
     """The likelihood's curvature and slope in μ."""
     noise: Floats
+    """σ², or 0 before the first refit."""
     families: Ints
     usual: Floats
     """The prior that a constant, a number, a bend and an indicator start from."""
@@ -79,7 +82,12 @@ class PooledRegressions(NamedTuple):
     @not_inlined
     def refit(self, size: int, overall: float) -> None:
         """`overall` is the variance of all losses, which counts as one observation of the noise."""
-        self.revise_priors(size)
+        # In units of σ², a guess made from the noise alone would shut out effects far above it.
+        scale = max(overall / self.noise[0], 1.0) if self.noise[0] else 1.0
+        seen = 0.0
+        for arm in range(len(self.counts)):
+            seen += self.counts[arm] / (size * len(self.counts))
+        self.revise_priors(size, scale / (1.0 + self.params.fading * seen))
         for place in range(triangle(size)):
             self.information[place] = 0.0
         for one in range(size):
@@ -142,38 +150,33 @@ class PooledRegressions(NamedTuple):
         return float(max(squares - dot(weights, target, size), 0.0))
 
     @not_inlined
-    def revise_priors(self, size: int) -> None:
+    def revise_priors(self, size: int, scale: float) -> None:
         """One of MacKay's (1992) steps for each input, pulled toward its family's."""
         for kind in range(2):
             sizes, settled = self.sizes[kind], self.settled[kind]
             for one in range(kind, size):  # The common constant keeps its wide prior.
                 family = self.families[one]
-                squares, count = self.usual[min(family, Family.FIRST_COLUMN.value)], 1.0
+                squares, count = scale * self.usual[min(family, Family.FIRST_COLUMN.value)], 1.0
                 for other in range(size):
                     if self.families[other] == family:
                         squares, count = squares + sizes[other], count + settled[other]
                 prior = (sizes[one] + self.params.kinship * squares / count) / (
                     settled[one] + self.params.kinship
                 )
-                least = (
-                    self.params.least_for_constant
-                    if family == Family.CONSTANT
-                    else self.params.least_prior
-                )
-                self.priors[kind, one] = min(max(prior, least), self.params.most_prior)
+                self.priors[kind, one] = min(max(prior, _LEAST_PRIOR), _MOST_PRIOR)
 
 
 def new_pooled_regressions(
     arms: int, inputs: Inputs, features: int, params: PoolingParams
 ) -> PooledRegressions:
-    capacity, usual = len(inputs.row), np.full(Family.FIRST_COLUMN + 1, params.indicator)
+    capacity, usual = len(inputs.row), np.full(Family.FIRST_COLUMN + 1, params.others)
     usual[[Family.CONSTANT, Family.NUMBERS, Family.BENDS]] = (
         1.0,
-        params.all_numbers / features,
-        params.all_bends / features,
+        params.numbers / features,
+        params.others / features,
     )
     priors = zeros((2, capacity))
-    priors[:], priors[_COMMON, 0] = usual[-1], params.most_prior
+    priors[:], priors[_COMMON, 0] = usual[-1], _MOST_PRIOR
     ridges = new_ridges(arms, priors[_OWN])
     return PooledRegressions(
         ridges=ridges,
@@ -187,7 +190,7 @@ def new_pooled_regressions(
         settled=zeros((2, capacity)),
         information=zeros(len(ridges.products)),
         pull=zeros(capacity),
-        noise=cell(1.0),
+        noise=cell(),
         families=inputs.families,
         usual=usual,
         params=params,

@@ -11,7 +11,7 @@ from graphbandits.core.arrays import Floats, cells, read_only, zeros
 from graphbandits.core.protocol import Feedback, State, Turn
 from graphbandits.graphs.routes.oracle import Oracle
 from graphbandits.learners.auto import AutoLearner
-from graphbandits.learners.auto.drift import Cusum, DriftParams, new_cusum
+from graphbandits.learners.auto.jumps import Cusum, CusumParams, new_cusum
 from graphbandits.learners.auto.totals import TotalsParams, new_totals_state
 from graphbandits.learners.base import InPython, Setting, runnable
 from graphbandits.problems.sets import SetProblem
@@ -47,7 +47,7 @@ class SetAutoParams(NamedTuple):
     pooling: float = 3.0  # The noise of all arms counts as this many of an arm's own observations.
     alarm: float = 11.0  # A log-likelihood ratio.
     least_unit: float = 0.5  # Of the mean. A road that the map calls instant may still take time.
-    drift: DriftParams = DriftParams()
+    cusum: CusumParams = CusumParams()
     totals: TotalsParams = TotalsParams()
 
 
@@ -120,10 +120,11 @@ class EachArmState(NamedTuple):
         if count:
             shared.exposure[0] += shared.now[0] - self.last_seen[arm]
             deviation = math.sqrt(self.noise_of(arm, noise) * (1.0 + 1.0 / count))
-            evidence = self.changes.evidence(arm, surprise / deviation, 0.0, False)
+            evidence = self.changes.evidence(arm, surprise / deviation, 0.0)
             if evidence > self.params.alarm:
                 shared.alarms[0] += 1.0
-                count = self.squares[arm] = self.changes.rises[arm] = self.changes.falls[arm] = 0.0
+                count = self.squares[arm] = 0.0
+                self.changes.clear(arm)
         else:
             shared.seen[0] += 1.0
         self.counts[arm], self.last_seen[arm] = count + 1.0, shared.now[0]
@@ -147,7 +148,7 @@ class EachArmState(NamedTuple):
 
 def new_each_arm_state(oracle: Any, units: Floats, params: SetAutoParams) -> EachArmState:
     counts, means, squares, last_seen, weights = (zeros(len(units)) for _ in range(5))
-    changes = new_cusum(len(units), params.drift)
+    changes = new_cusum(len(units), params.cusum)
     return EachArmState(
         oracle,
         units,

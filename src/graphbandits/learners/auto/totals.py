@@ -10,7 +10,7 @@ from graphbandits.core.arrays import Floats, Indices, cells, zeros
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.validation import whole_number
 from graphbandits.graphs.routes.oracle import Oracle
-from graphbandits.learners.auto.drift import Cusum, DriftParams, new_cusum
+from graphbandits.learners.auto.jumps import Cusum, CusumParams, new_cusum
 
 MOST_ARMS = 5000
 
@@ -33,7 +33,7 @@ class TotalsParams(NamedTuple):
     first_noise: float = 0.5  # As a share of the common level, with the weight of two observations.
     least_noise: float = 1e-3
     alarm: float = 12.0  # A log-likelihood ratio.
-    drift: DriftParams = DriftParams()
+    cusum: CusumParams = CusumParams()
 
 
 class TotalsState(NamedTuple):
@@ -103,11 +103,11 @@ class TotalsState(NamedTuple):
         shared.freedom[0] += noise / variance
         shared.scatter[0] += (surprise * noise / variance) ** 2 / squares
         if (
-            self.changes.evidence(0, surprise / (level * math.sqrt(variance)), 0.0, False)
+            self.changes.evidence(0, surprise / (level * math.sqrt(variance)), 0.0)
             > self.params.alarm
         ):
             shared.alarms[0] += 1.0
-            self.changes.rises[0] = self.changes.falls[0] = 0.0
+            self.changes.clear(0)
             self.forget()
 
     def condition(self, parts: Indices, surprise: float, noise: float) -> float:
@@ -151,7 +151,7 @@ def new_totals_state(oracle: Any, units: Floats, params: TotalsParams) -> Totals
         units,
         units.copy(),
         root,
-        new_cusum(1, params.drift),
+        new_cusum(1, params.cusum),
         cells(ReportSums),
         zeros(arms),
         zeros(arms + 1),

@@ -61,6 +61,12 @@ class Encoder(NamedTuple):
                 numbers[feature] = self.scaled(feature, value)
                 levels[feature] = self.level_of_number(feature, value, numbers[feature])
 
+    def forget(self, kept: float) -> None:
+        """Let the rows so far count for this share in each feature's centre and spread."""
+        for feature in range(len(self.rows)):
+            rows = self.rows[feature]
+            self.rows[feature] = min(max(kept * rows, _OPENING + 1), rows)
+
     def scaled(self, feature: int, value: float) -> float:
         """A feature that is never negative and has a long tail is taken by its logarithm."""
         self.rows[feature] += 1.0

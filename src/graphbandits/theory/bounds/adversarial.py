@@ -1,4 +1,4 @@
-"""Bounds for exponential weights and Tsallis entropy, on any losses that do not react."""
+"""Bounds for `Auto`, exponential weights and Tsallis entropy, on any losses that do not react."""
 
 import math
 from typing import Any
@@ -14,11 +14,12 @@ from graphbandits.graphs.tuning import (
     has_exact_loops,
     heavy_edges,
 )
-from graphbandits.graphs.varying import edge_chances
+from graphbandits.graphs.varying import GraphSequence, edge_chances
 from graphbandits.learners import (
     ELP,
     ELPP,
     AdaHedge,
+    Auto,
     Exp3,
     Exp3DOM,
     Exp3G,
@@ -34,6 +35,7 @@ from graphbandits.learners import (
 from graphbandits.learners.exponential.cover import cover_sizes
 from graphbandits.learners.exponential.exp3_dom import mixing_at
 from graphbandits.learners.exponential.exp3_g import FollowingState
+from graphbandits.learners.exponential.weights import EPOCH_SLACK
 from graphbandits.theory.bounds.terms import Bound, BoundTerms, at
 
 
@@ -251,7 +253,24 @@ def _reveal_the_loopless(explorers: Any, graph: FeedbackGraph) -> bool:
     return bool(seen.all())
 
 
+def _auto(run: BoundTerms) -> Floats:
+    """The theorem of docs/auto-proof.md."""
+    guard = run.state.guard
+    if not guard.is_on:
+        raise run.refuse("if the graph is shown and has no weights, or all self-loops are exact")
+    # Where a graph is drawn, the advice may depend on the draw, so no mean over draws applies.
+    m = guard.cliques if isinstance(run.graph, Graph | GraphSequence) else run.arms
+    if run.graph.observability == "weak":
+        spent = run.total(lambda s: at(guard.rate, s) * run.arms / at(guard.mixing, s))
+    else:
+        moment = 2 * m + 11 if guard.has_loopless_arms else m + 2
+        spent = run.total(lambda s: at(guard.rate, s) * moment)
+    penalty = np.logaddexp(guard.head_start, math.log(run.arms)) / at(guard.rate, run.t)
+    return np.asarray(penalty + EPOCH_SLACK * spent / 2 + run.total(lambda s: at(guard.mixing, s)))
+
+
 BOUNDS: dict[type, Bound] = {
+    Auto: _auto,
     Hedge: _hedge,
     Exp3: _exp3,
     Exp3SET: _exp3_set,

@@ -8,6 +8,7 @@ from graphbandits.core.arrays import Floats
 from graphbandits.core.validation import MOST_ROUNDS, true_or_false, whole_number
 from graphbandits.graphs.base import FeedbackGraph
 from graphbandits.graphs.measures.clock import clock_for
+from graphbandits.learners import Auto
 from graphbandits.learners.base import Learner, Setting, checked_learner
 from graphbandits.theory.bounds import adversarial, stochastic
 from graphbandits.theory.bounds.terms import BoundTerms, NoBoundError, Sizes
@@ -47,8 +48,10 @@ def regret_bound(
     return float(bound_curve(checked_learner(learner), setting, sizes, np.array([horizon]))[0])
 
 
-def has_bound(learner: Learner, independent: bool) -> bool:
+def has_bound(learner: Learner, independent: bool, on_problem: bool) -> bool:
     """`independent` says whether losses are independent over rounds, with fixed means."""
+    if on_problem and isinstance(learner, Auto):  # It then plays as another learner, with no guard.
+        return False
     return type(learner) in (_BOUNDS if independent else _ADVERSARIAL)
 
 
