@@ -12,6 +12,7 @@ from graphbandits.core.protocol import Feedback, State, Turn
 from graphbandits.graphs.routes.oracle import Oracle
 from graphbandits.learners.auto import AutoLearner
 from graphbandits.learners.auto.jumps import Cusum, CusumParams, new_cusum
+from graphbandits.learners.auto.outliers import OutlierParams, UsualRange, new_usual_range
 from graphbandits.learners.auto.totals import TotalsParams, new_totals_state
 from graphbandits.learners.base import InPython, Setting, runnable
 from graphbandits.problems.sets import SetProblem
@@ -48,6 +49,7 @@ class SetAutoParams(NamedTuple):
     alarm: float = 11.0  # A log-likelihood ratio.
     least_unit: float = 0.5  # Of the mean. A road that the map calls instant may still take time.
     cusum: CusumParams = CusumParams()
+    outliers: OutlierParams = OutlierParams()
     totals: TotalsParams = TotalsParams()
 
 
@@ -62,6 +64,8 @@ class EachArmState(NamedTuple):
     squares: Floats
     last_seen: Floats
     changes: Cusum
+    usual: UsualRange
+    """Of loss ÷ unit."""
     shared: ArmSums
     weights: Floats
     params: SetAutoParams
@@ -107,12 +111,29 @@ class EachArmState(NamedTuple):
         return int(turn.parts[0])
 
     def update(self, feedback: Feedback) -> None:
-        shared, noise = self.shared, self.prior()[2]
-        if not shared.now[0]:
-            shared.origin[0] = feedback.losses[0] / self.units[feedback.arms[0]]
+        shared, least, most = self.shared, math.inf, -math.inf
+        for place, arm in enumerate(feedback.arms):
+            value = feedback.losses[place] / self.units[arm]
+            least, most = min(least, value), max(most, value)
+        if self.usual.add(least, most):
+            self.start_again()
+        noise = self.prior()[2]
         shared.now[0] += 1.0
         for place, arm in enumerate(feedback.arms):
-            self.observe(arm, feedback.losses[place] / self.units[arm] - shared.origin[0], noise)
+            value = self.usual.clipped(feedback.losses[place] / self.units[arm])
+            if not shared.seen[0]:
+                shared.origin[0] = value
+            self.observe(arm, value - shared.origin[0], noise)
+
+    @not_inlined
+    def start_again(self) -> None:
+        """A typo came before there was a range to judge it by."""
+        for arm in range(len(self.units)):
+            self.counts[arm] = self.means[arm] = self.squares[arm] = 0.0
+            self.changes.clear(arm)
+        shared = self.shared
+        shared.seen[0] = shared.sum[0] = shared.sum_of_squares[0] = 0.0
+        shared.scatter[0] = shared.repeats[0] = 0.0
 
     def observe(self, arm: int, value: float, noise: float) -> None:
         shared, count, before = self.shared, self.counts[arm], self.means[arm]
@@ -157,6 +178,7 @@ def new_each_arm_state(oracle: Any, units: Floats, params: SetAutoParams) -> Eac
         squares,
         last_seen,
         changes,
+        new_usual_range(params.outliers),
         cells(ArmSums),
         weights,
         params=params,

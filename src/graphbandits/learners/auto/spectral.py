@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphbandits._jit.calls import DONE, Call
-from graphbandits.core.arrays import Floats, zeros
+from graphbandits.core.arrays import Floats, cells, zeros
 from graphbandits.core.protocol import Feedback, State, Turn
 from graphbandits.graphs.laplacian import degrees_of
 from graphbandits.learners.auto import AutoLearner
@@ -35,6 +35,16 @@ class SpectralAutoParams(NamedTuple):
     opening: int = 5  # Items rated before their spread is believed.
     boldness: float = 0.3
     usual_stay: int = 100
+    # A run of equal ratings was an outage if it is this long, plus 4 times any earlier run.
+    least_outage: float = 10.0
+
+
+class RatingRun(NamedTuple):
+    """The latest run of equal ratings. An item that only repeats its usual rating adds nothing."""
+
+    loss: Floats
+    length: Floats
+    longest: Floats
 
 
 class SpectralAutoState(NamedTuple):
@@ -45,6 +55,7 @@ class SpectralAutoState(NamedTuple):
     horizon: int
     """Or 0."""
     usual_width: float
+    run: RatingRun
     params: SpectralAutoParams
 
     def choose(self, turn: Turn) -> int:
@@ -78,7 +89,23 @@ class SpectralAutoState(NamedTuple):
         return self.params.boldness * math.log1p(left)
 
     def update(self, feedback: Feedback) -> None:
-        self.posterior.learn(feedback)
+        for n in range(len(feedback.arms)):
+            item, loss = int(feedback.arms[n]), feedback.losses[n]
+            if self.ends_outage(item, loss):  # Its ratings cannot be taken back one by one.
+                self.posterior.reset()
+            self.posterior.add(item, loss)
+
+    def ends_outage(self, item: int, loss: float) -> bool:
+        run, seen = self.run, self.posterior.ratings_seen
+        if loss == run.loss[0]:
+            rating = -loss / seen.scale - seen.origin()
+            usual = seen.sums[item] / max(seen.counts[item], 1.0)
+            run.length[0] += not seen.counts[item] or abs(rating - usual) > 1e-6 * seen.spread()
+            return False
+        was_outage = run.length[0] >= self.params.least_outage + 4.0 * run.longest[0]
+        run.longest[0] = max(run.longest[0], run.length[0])
+        run.loss[0], run.length[0] = loss, 0.0
+        return bool(was_outage)
 
 
 def new_spectral_state(
@@ -97,7 +124,12 @@ def new_spectral_state(
     posterior = new_posterior(precision, new_rating_stats(setting, centred=True), variances)
     usual_width = math.sqrt(variances.mean())
     return SpectralAutoState(
-        posterior, new_available_items(setting), setting.horizon or 0, usual_width, params=params
+        posterior,
+        new_available_items(setting),
+        setting.horizon or 0,
+        usual_width,
+        cells(RatingRun),
+        params,
     )
 
 

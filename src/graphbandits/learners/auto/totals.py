@@ -11,6 +11,7 @@ from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.validation import whole_number
 from graphbandits.graphs.routes.oracle import Oracle
 from graphbandits.learners.auto.jumps import Cusum, CusumParams, new_cusum
+from graphbandits.learners.auto.outliers import OutlierParams, UsualRange, new_usual_range
 
 MOST_ARMS = 5000
 
@@ -34,6 +35,7 @@ class TotalsParams(NamedTuple):
     least_noise: float = 1e-3
     alarm: float = 12.0  # A log-likelihood ratio.
     cusum: CusumParams = CusumParams()
+    outliers: OutlierParams = OutlierParams()
 
 
 class TotalsState(NamedTuple):
@@ -45,6 +47,8 @@ class TotalsState(NamedTuple):
     root: Floats
     """The means have the covariance level² RᵀR. The last row starts as a factor common to all."""
     changes: Cusum
+    usual: UsualRange
+    """Of a total for each unit."""
     shared: ReportSums
     weights: Floats
     loadings: Floats
@@ -88,8 +92,14 @@ class TotalsState(NamedTuple):
             arm, size = feedback.parts[size], size + 1
             expected, length = expected + self.means[arm], length + self.units[arm]
             squares += self.units[arm] ** 2
+        if self.usual.add(total / length, total / length):  # An early total was a typo.
+            shared.reports[0] = shared.squares[0] = shared.scatter[0] = shared.freedom[0] = 0.0
+            self.changes.clear(0)
+            self.forget()
+        total = length * self.usual.clipped(total / length)
         if not shared.reports[0]:  # The first total says what the map's units are worth.
-            _add(self.means, self.units, total / length - 1.0)
+            for arm in range(len(self.units)):
+                self.means[arm] = self.units[arm] * total / length
             expected = total
         shared.reports[0] += 1.0
         shared.squares[0] += (total / length) ** 2
@@ -152,6 +162,7 @@ def new_totals_state(oracle: Any, units: Floats, params: TotalsParams) -> Totals
         units.copy(),
         root,
         new_cusum(1, params.cusum),
+        new_usual_range(params.outliers),
         cells(ReportSums),
         zeros(arms),
         zeros(arms + 1),

@@ -115,6 +115,9 @@ class NearbyPrecision(NamedTuple):
     nearest: Indices
     is_taken: Bools
 
+    def reset(self) -> None:
+        self.whole.reset()
+
     def add(self, node: int) -> None:
         self.whole.add(node)
 
