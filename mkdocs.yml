@@ -83,6 +83,7 @@ nav:
       - Gallery: gallery.md
   - Learners:
       - Auto: auto.md
+      - Auto's bound: auto-proof.md
       - Exponential weights: exponential-weights.md
       - Stochastic and Tsallis: stochastic-and-tsallis.md
       - Regret bounds: bounds.md

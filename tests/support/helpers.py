@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 import graphbandits as gb
+from graphbandits.core.protocol import Feedback
 
 EFFORT = int(os.environ.get("GRAPHBANDITS_TEST_EFFORT", 1))
 """Multiplies the number of random trials and fuzzed files."""
@@ -119,3 +120,8 @@ def spied(graph, **options):
 def sql(path, statement):
     with closing(sqlite3.connect(path, isolation_level=None)) as connection:
         return connection.execute(statement).fetchall()
+
+
+def feedback_with(**fields):
+    """For a part of a learner that reads only these fields."""
+    return Feedback(**dict.fromkeys(Feedback._fields) | fields)

@@ -176,6 +176,10 @@ class Feedback(NamedTuple):
     usual_loss: float
     """The mean loss so far. Charged to the arms `asleep`, it keeps them from looking best."""
 
+    def arm(self, n: int) -> int:
+        """`arms[n]` as a 64-bit number, so that a function it is passed to compiles only once."""
+        return max(int(self.arms[n]), 0)
+
 
 class State(Protocol):
     """A learner in the middle of a run."""

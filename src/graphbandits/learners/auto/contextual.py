@@ -54,7 +54,7 @@ class ContextualAutoState(NamedTuple):
         plain.catch_up(turn)
         tracker, outlook = plain.posterior.tracker, self.regression.outlook
         is_trial = turn.rng.uniform() * math.sqrt(turn.t) < self.params.trials
-        if not tracker.shared.varied[0] or not (self.evidence[0] > 0.0 or is_trial):
+        if not self.regression.is_fitted() or not (self.evidence[0] > 0.0 or is_trial):
             return plain.play(plain.advise(turn), turn, notes_used)
         self.regression.foresee(plain.posterior, turn.rng)
         if tracker.silence.is_time_to_wait(tracker.cycle(), turn.rng):
@@ -67,12 +67,11 @@ class ContextualAutoState(NamedTuple):
         plain, regression, tracker = self.plain, self.regression, self.plain.posterior.tracker
         regression.inputs.recall(feedback.notes)
         was_misled = plain.receive(feedback, feedback.notes[1 + int(feedback.notes[0]) :])
-        is_advising = self.evidence[0] > 0.0
+        is_advising = self.evidence[0] > 0.0 and regression.is_fitted()
         if was_misled:
-            regression.forget(0.0)
-            regression.level.bank.forget_leads()
+            regression.start_again()
             self.evidence[0] = self.params.credit
-        elif tracker.shared.varied[0] and not tracker.silence.rounds[0]:
+        elif regression.is_fitted() and not tracker.silence.rounds[0]:
             self.compare_errors(feedback)
             if is_advising:
                 regression.follow_up(feedback, plain.posterior)
@@ -84,7 +83,7 @@ class ContextualAutoState(NamedTuple):
         posterior, credit, gain = self.plain.posterior, self.params.credit, 0.0
         tracker = posterior.tracker
         for n in range(len(feedback.arms)):
-            arm, loss = int(feedback.arms[n]), tracker.losses[n]
+            arm, loss = feedback.arm(n), tracker.losses[n]
             without = posterior.error(arm, loss)
             added = self.params.share * (self.regression.error(arm, loss) - without)
             gain -= tracker.precisions[n] * added * (2.0 * without + added)

@@ -74,7 +74,7 @@ class GraphAutoState(NamedTuple):
         return arm
 
     def receive(self, feedback: Feedback, notes: Floats) -> bool:
-        """Update the guard and clean the losses. Returns whether a typo forced a new start."""
+        """Update the guard and clean the losses. Returns whether it had to start again."""
         usual = self.posterior.tracker.usual.now
         low, high = (0.0, 1.0) if self.has_range else (usual.low[0], usual.high[0])
         self.guard.update(feedback, notes, low, high)
@@ -91,7 +91,7 @@ class GraphAutoState(NamedTuple):
             self.next_survey[0] = 0
             return
         for n in range(len(feedback.arms)):
-            arm = max(int(feedback.arms[n]), 0)  # This spares each look-up a test of its sign.
+            arm = feedback.arm(n)
             # An arm that is known well enough will hardly have moved by the next survey.
             is_settled = posterior.outlook.counts[arm] > 2 * self.survey_every()
             is_urgent = posterior.outlook.scores[arm] <= posterior.survey.urgent[0]

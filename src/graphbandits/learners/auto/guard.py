@@ -113,7 +113,7 @@ class Guard(NamedTuple):
             if favourite >= 0:
                 self.charge(favourite, advice, 1.0)
         for n in range(len(feedback.arms)):
-            arm = int(feedback.arms[n])
+            arm = feedback.arm(n)
             if not self.uses_graph and arm != feedback.played:
                 continue
             o = following

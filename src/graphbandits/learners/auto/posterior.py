@@ -73,13 +73,16 @@ class ArmPosterior(NamedTuple):
         weight = between * count / (between * count + variance)
         mean = survey.prior_mean[0] + weight * (bank.mean(arm) - survey.prior_mean[0])
         mean += self.fatigue.charged[arm]
-        # Looks that await their outcome count as made, or a batch would all go to one arm.
+        # Looks that await their outcome count as made, with outcomes drawn at random. Otherwise a
+        # batch would all go to one arm.
         looks = count + self.revisits.awaited(arm)
-        std, draw = math.sqrt(between / (1.0 + looks * (between / variance))), rng.normal()
+        left = between / (1.0 + looks * (between / variance))
+        settled = max((1.0 - weight) * between - left, 0.0)
+        std, draw = math.sqrt(left), rng.normal()
         outlook.counts[arm] = count
         outlook.means[arm] = mean + 1e-5 * std * draw  # So rounding errors break no ties.
         outlook.widths[arm] = std * self.boldness(survey.future[0] / (count + 1.0))
-        hope = outlook.widths[arm] - survey.jitter[0] * std * draw
+        hope = outlook.widths[arm] - math.sqrt(survey.jitter[0] ** 2 * left + settled) * draw
         room = mean + tracker.level_taken_out() - self.floor
         if hope > 0.0 and room > 0.0:  # Hope fades toward the floor, as a coin's KL bound does.
             hope /= math.sqrt(1.0 + (hope / room) ** 2)
@@ -107,7 +110,7 @@ class ArmPosterior(NamedTuple):
         """
         tracker, now = self.tracker, self.tracker.shared.now[0] + 1.0
         for n in range(len(feedback.arms) if tracker.shared.varied[0] else 0):
-            arm = max(int(feedback.arms[n]), 0)  # This spares each look-up a test of its sign.
+            arm = feedback.arm(n)
             error, precision = self.error(arm, tracker.losses[n]), tracker.precisions[n]
             count = tracker.arms.counts[arm, 0]
             self.fatigue.observe(arm, precision * (error + self.fatigue.charged[arm]), count, now)

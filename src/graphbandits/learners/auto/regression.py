@@ -73,6 +73,7 @@ class RegressionCells(NamedTuple):
     """Losses are measured from the `origin`. `age` is the outcomes remembered."""
 
     origin: Floats
+    has_origin: Floats
     age: Floats
     next_refit: Floats
     alarms: Floats
@@ -122,9 +123,9 @@ class Regression(NamedTuple):
         ridges.predict(self.inputs.row, int(self.inputs.size[0]))
         best = smallest(ridges.predictions)
         for n in range(len(feedback.arms)):
-            arm = int(feedback.arms[n])
+            arm = feedback.arm(n)
             gap, gain = ridges.predictions[arm] - best, -self.error(arm, tracker.losses[n])
-            precision = tracker.precisions[n] / (self.pool.noise[0] or tracker.shared.overall[0])
+            precision = tracker.precisions[n] / self.pool.noise[0]
             plain.revisits.weigh(arm, tracker, gap, gain, precision)
 
     def error(self, arm: int, loss: float) -> float:
@@ -136,15 +137,17 @@ class Regression(NamedTuple):
         """From the tracker's cleaned losses."""
         pool, row, size, now = self.pool, self.inputs.row, int(self.inputs.size[0]), self.now
         shared, level = tracker.shared, self.level.value()
-        if not len(feedback.arms):
-            return
-        if not now.age[0]:
-            now.origin[0] = tracker.losses[0]
+        if len(feedback.arms) and not now.has_origin[0]:
+            now.origin[0], now.has_origin[0] = tracker.losses[0], 1.0
         # Errors are in standard deviations, so that their products neither overflow nor vanish.
         unit = math.sqrt(shared.overall[0])
         errors = weights = hits = forecasts = 0.0
         for n in range(len(feedback.arms)):
-            arm, loss, precision = int(feedback.arms[n]), tracker.losses[n], tracker.precisions[n]
+            arm, loss, precision = (
+                feedback.arm(n),
+                tracker.losses[n],
+                tracker.precisions[n],
+            )
             weight = precision * pool.counts[arm] / (pool.counts[arm] + size)
             errors += weight * (self.error(arm, loss) + level)
             weights += weight
@@ -164,6 +167,15 @@ class Regression(NamedTuple):
             pool.refit(size, shared.overall[0])
             self.level.bank.pick()
             now.next_refit[0] = now.age[0] + min(0.1 * now.age[0], 100 + 8 * len(pool.counts))
+
+    def is_fitted(self) -> bool:
+        return bool(self.pool.noise[0] > 0.0)
+
+    def start_again(self) -> None:
+        self.forget(0.0)
+        self.level.bank.forget_leads()
+        self.now.has_origin[0] = self.pool.noise[0] = 0.0
+        self.pool.common[0] = 0.0
 
     @not_inlined
     def forget(self, kept: float) -> None:

@@ -60,7 +60,7 @@ class Revisits(NamedTuple):
         """The tracker has cleaned the losses."""
         self.answered[0] = max(self.answered[0], feedback.t)
         for n in range(len(feedback.arms)):
-            arm = max(int(feedback.arms[n]), 0)
+            arm = feedback.arm(n)
             self.asked[arm] = max(self.asked[arm] - 1.0, 0.0)
             self.owed[arm] = max(self.owed[arm] - 1.0, 0.0)
             if feedback.losses[n] < tracker.losses[n] and not tracker.edges.is_noisy():

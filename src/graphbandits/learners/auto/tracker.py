@@ -60,6 +60,7 @@ class TrackerCells(NamedTuple):
     threshold: Floats
     alarms: Floats
     returns: Floats
+    silent_starts: Floats
 
 
 class Tracker(NamedTuple):
@@ -95,7 +96,7 @@ class Tracker(NamedTuple):
         return self.level.value() if self.arms.is_levelled() else 0.0
 
     def clean(self, feedback: Feedback) -> bool:
-        """Fill `losses` and `precisions`. Returns whether a typo has made it start again."""
+        """Fill `losses` and `precisions`. Returns whether what it had learnt was misleading."""
         least, most = math.inf, -math.inf
         if self.edges.is_noisy():
             self.weigh_by_edges(feedback)
@@ -105,6 +106,11 @@ class Tracker(NamedTuple):
             if self.precisions[n] == 1.0:
                 least, most = min(least, self.losses[n]), max(most, self.losses[n])
         was_misled = least <= most and self.usual.add(least, most)
+        if self.ends_silent_start(least, most):
+            # This loss goes too. Kept without those before it, it would make its arm stand out.
+            self.silence.begin(feedback.losses[0])
+            self.shared.silent_starts[0] = 1.0
+            was_misled = True
         for n in range(len(feedback.arms)):
             if self.precisions[n] == 1.0:
                 self.losses[n] = self.usual.clipped(self.losses[n])
@@ -113,15 +119,26 @@ class Tracker(NamedTuple):
             self.earlier.stretch.age[0] = 0.0
             self.arms.forget_leads()
             self.level.bank.forget_leads()
-            self.review()
+            self.shared.varied[0] = 0.0  # There is no scale until the next review.
         return was_misled
+
+    def ends_silent_start(self, least: float, most: float) -> bool:
+        """Whether a loss differs at last, after each arm has shown the same one twice or more.
+
+        The run may have begun in an outage. If it happens again, such losses are just rare.
+        """
+        if self.everything.squares[0] > _NO_SPREAD or self.shared.silent_starts[0]:
+            return False
+        if self.shared.age[0] < 2.0 * self.cycle():
+            return False
+        return bool(least < self.everything.means[0] or most > self.everything.means[0])
 
     @not_inlined
     def weigh_by_edges(self, feedback: Feedback) -> None:
         shared, edges = self.shared, self.edges
         edges.meet(feedback.weights)
         for n in range(len(feedback.arms)):
-            arm, weight = int(feedback.arms[n]), feedback.weights[n]
+            arm, weight = feedback.arm(n), feedback.weights[n]
             self.losses[n] = edges.unbiased(feedback.losses[n], weight)
             self.precisions[n] = edges.precision(weight, shared.noise[0], shared.overall[0])
             count = self.arms.confidence(arm, shared.now[0])
@@ -141,7 +158,7 @@ class Tracker(NamedTuple):
         self.follow_level(feedback)
         jumped, surprises = -1, 0.0
         for n in range(len(feedback.arms)):
-            arm, loss, precision = max(int(feedback.arms[n]), 0), self.losses[n], self.precisions[n]
+            arm, loss, precision = feedback.arm(n), self.losses[n], self.precisions[n]
             surprise = self.surprise(arm, loss - taken_out, precision)
             surprises += surprise
             if self.cusum.evidence(arm, surprise, loss) > shared.threshold[0]:
@@ -154,14 +171,14 @@ class Tracker(NamedTuple):
             if self.cusum.evidence(len(self.tests), together, 0.0) > shared.threshold[0]:
                 jumped = max(jumped, 0)
         if jumped >= 0:
-            self.begin_regime(int(feedback.arms[jumped]), feedback.losses[jumped])
+            self.begin_regime(feedback.arm(jumped), feedback.losses[jumped])
         return jumped >= 0
 
     def follow_level(self, feedback: Feedback) -> None:
         bank, levelled = self.arms, len(self.arms.speeds) - 1
         weights = errors = 0.0
         for n in range(len(feedback.arms)):
-            arm, precision = max(int(feedback.arms[n]), 0), self.precisions[n]
+            arm, precision = feedback.arm(n), self.precisions[n]
             count = bank.counts[arm, levelled]
             weight = precision * count / (count + precision)
             weights += weight
@@ -209,6 +226,10 @@ class Tracker(NamedTuple):
         shared.overall[0] = 1.0
         if shared.varied[0]:
             shared.overall[0] = self.everything.squares[0] / self.everything.counts[0]
+        if self.earlier.are_back(bank):
+            shared.age[0] += self.earlier.restore(bank)
+            shared.returns[0] += 1.0
+            bank.forget_leads()  # They came from the interruption, not from drift.
         bank.pick()
         self.level.bank.pick()
         shared.noise[0] = noise = bank.noise(shared.overall[0])
@@ -219,9 +240,6 @@ class Tracker(NamedTuple):
             self.variances[arm] = max(own, params.least_variance * noise)
             if bank.speed() > 1e-3:  # An arm's errors are then mostly its drift while unseen.
                 self.variances[arm] = noise
-        if not bank.best[0] and self.earlier.are_back(bank):
-            shared.age[0] += self.earlier.restore(bank)
-            shared.returns[0] += 1.0
 
 
 def new_tracker(setting: Setting, params: TrackerParams) -> Tracker:
