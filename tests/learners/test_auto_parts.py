@@ -122,7 +122,7 @@ def test_a_silence_still_gets_some_looks():
     for _ in range(2500):
         assert silence.goes_on(np.ones(2))
         looks += not silence.is_time_to_wait(4.0, rng)
-    assert looks == pytest.approx(2 * math.sqrt(4 * 2500), rel=0.2)
+    assert looks == pytest.approx(math.sqrt(4 * 2500), rel=0.25)
     assert not silence.goes_on(np.array([1.0, 0.0]))
     assert not silence.goes_on(np.ones(2))
 

@@ -58,7 +58,8 @@ class ContextualAutoState(NamedTuple):
             return plain.play(plain.advise(turn), turn, notes_used)
         self.regression.foresee(plain.posterior, turn.rng)
         if tracker.silence.is_time_to_wait(tracker.cycle(), turn.rng):
-            advice = plain.looks.settle_on(turn.available.lowest(outlook.means, turn.rng)[0])
+            leader = turn.available.lowest(outlook.means, turn.rng)[0]
+            advice = plain.looks.advise(leader, leader, leader)
         else:
             advice = plain.looks.choose(outlook, tracker, turn)
         return plain.play(advice, turn, notes_used)

@@ -61,7 +61,7 @@ class GraphAutoState(NamedTuple):
         if tracker.silence.is_time_to_wait(tracker.cycle(), turn.rng):
             leader = int(tracker.earlier.leader[0])
             if turn.available.allows(leader):
-                return self.looks.settle_on(leader)
+                return self.looks.advise(leader, leader, leader)
         return self.looks.choose(self.posterior.outlook, tracker, turn)
 
     def play(self, advice: int, turn: Turn, notes_used: int) -> int:

@@ -35,8 +35,8 @@ class Silence(NamedTuple):
         return True
 
     def is_time_to_wait(self, cycle: float, rng: Rng) -> bool:
-        """Of n silent rounds, about 2√(`cycle` × n) go to looks. The rest exploit."""
-        return bool(self.rounds[0] > cycle and rng.uniform() ** 2 * self.rounds[0] > cycle)
+        """Of n silent rounds, about √(`cycle` × n) go to looks. The rest exploit."""
+        return bool(self.rounds[0] > cycle and 4.0 * rng.uniform() ** 2 * self.rounds[0] > cycle)
 
 
 def new_silence() -> Silence:

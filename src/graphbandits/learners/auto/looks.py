@@ -7,6 +7,7 @@ import numpy as np
 
 from graphbandits._jit.compile import not_inlined
 from graphbandits.core.arrays import Floats, Ints, cell, cells, zeros
+from graphbandits.core.exp import exp
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.core.search import smallest
 from graphbandits.learners.auto.tracker import Tracker
@@ -22,6 +23,9 @@ class LookParams(NamedTuple):
     # Looks that teach nothing of the arm played stop at (this × t × noise/cost)^(2/3), where they
     # cost about as much as a wrong choice would.
     blind_looks: float = 0.25
+    # A best arm that does not reveal itself is checked with a probability of this/√t, times the
+    # likelihood ratio that it has jumped. Otherwise it could fail unseen.
+    checks: float = 0.1
 
 
 class Outlook(NamedTuple):
@@ -69,12 +73,16 @@ class Looks(NamedTuple):
         means, widths, scores = outlook.means, outlook.widths, outlook.scores
         leader = turn.available.lowest(means, turn.rng)[0]
         best, is_blind = means[leader], not self.sees_itself(leader, turn)
+        if is_blind and self.is_check_due(leader, tracker, turn):
+            hope = 1e-3 * widths[leader]
+            arm = self.revealer_of(leader, best, hope, outlook, tracker, turn)
+            return self.advise(leader, leader, arm)
         if is_blind:  # Playing it teaches nothing of it, so any arm within its width is a rival.
             scores[leader] = best + widths[leader]
         arm = target = turn.available.lowest(scores, turn.rng)[0]
         if target != leader:
             hope = max(best - scores[target], 0.0) + 1e-3 * widths[target]
-            if is_blind and widths[leader] > widths[target]:
+            if is_blind and widths[leader] > 1.000001 * widths[target]:  # Rounding breaks no tie.
                 scores[target] = means[target]
                 target = leader
             arm = self.revealer_of(target, best, hope, outlook, tracker, turn)
@@ -84,17 +92,20 @@ class Looks(NamedTuple):
                 if cost > self.params.blind_looks * shared.now[0] * math.sqrt(shared.noise[0]):
                     scores[target] = means[target] + widths[target]
                     arm = target = leader
+        return self.advise(leader, target, arm)
+
+    def advise(self, leader: int, target: int, arm: int) -> int:
         self.last.leader[0], self.last.target[0], self.last.advice[0] = leader, target, arm
         return arm
 
-    def settle_on(self, arm: int) -> int:
-        """Advise an arm without a search."""
-        self.last.leader[0] = self.last.target[0] = self.last.advice[0] = arm
-        return arm
+    def is_check_due(self, leader: int, tracker: Tracker, turn: Turn) -> bool:
+        chance = self.params.checks * exp(tracker.cusum.height(leader)) / math.sqrt(turn.t)
+        return turn.rng.uniform() < chance
 
     def sees_itself(self, arm: int, turn: Turn) -> bool:
         return bool(self.self_loops or (turn.graph.shown() and turn.graph.loops[arm]))
 
+    @not_inlined
     def revealer_of(
         self, target: int, best: float, hope: float, outlook: Outlook, tracker: Tracker, turn: Turn
     ) -> int:

@@ -32,6 +32,9 @@ class PosteriorParams(NamedTuple):
     prior_weight: float = 20.0
     # And for this many more with each observation of every arm, as smaller gaps come to matter.
     prior_growth: float = 0.15
+    # The best arm lies at most this many of the prior's deviations from its mean. Real means have
+    # a longer tail than a normal law, under which no little-known arm could be as good.
+    reach: float = 2.0
     # Standard errors. It is tested at every survey, so the bar is above the usual 3.
     fatigue_evidence: float = 3.5
     revisits: RevisitParams = RevisitParams()
@@ -171,6 +174,7 @@ class ArmPosterior(NamedTuple):
         survey.prior_mean[0] = origin + offset
         # One more arm is imagined, whose distance is guessed from the spread of all losses.
         guess = 0.5 * (max(overall - noise, 0.0) + noise / (1.0 + growth))
+        least = max(least, ((survey.prior_mean[0] - survey.best[0]) / self.params.reach) ** 2)
         survey.prior_share[0] = max((squares + guess) / (squared_weights + 1.0), least) / overall
 
 

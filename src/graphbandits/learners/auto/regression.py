@@ -173,6 +173,7 @@ class Regression(NamedTuple):
 
     def start_again(self) -> None:
         self.forget(0.0)
+        self.level.bank.set(0, 0.0, 0.0)
         self.level.bank.forget_leads()
         self.now.has_origin[0] = self.pool.noise[0] = 0.0
         self.pool.common[0] = 0.0

@@ -257,7 +257,9 @@ def _auto(run: BoundTerms) -> Floats:
     """The theorem of docs/auto-proof.md."""
     guard = run.state.guard
     if not guard.is_on:
-        raise run.refuse("if the graph is shown and has no weights, or all self-loops are exact")
+        raise run.refuse(
+            "on a shown graph without weights, or if all self-loops are exact and known"
+        )
     # Where a graph is drawn, the advice may depend on the draw, so no mean over draws applies.
     m = guard.cliques if isinstance(run.graph, Graph | GraphSequence) else run.arms
     if run.graph.observability == "weak":
