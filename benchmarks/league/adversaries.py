@@ -53,7 +53,8 @@ def table_of(genes, horizon):
 def searched_table(graph, horizon, steps):
     """Hill climbing on `Auto`'s mean regret, with other seeds than the table is scored on."""
     rng = np.random.default_rng(0)
-    best, most = rng.random((SEGMENTS, 3 + 2 * len(graph))), -np.inf
+    # It starts with all stretches alike, since following a change earns a negative regret.
+    best, most = np.tile(rng.random(3 + 2 * len(graph)), (SEGMENTS, 1)), -np.inf
     for _ in range(steps):
         genes, changed = best.copy(), rng.random(best.shape) < rng.choice([0.03, 0.1, 0.4])
         genes[changed] = rng.uniform(-0.3, 1.3, changed.sum()).clip(0, 1)

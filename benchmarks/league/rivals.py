@@ -9,6 +9,16 @@ import graphbandits as gb
 from graphbandits import learners
 from graphbandits.theory.fit import fits
 
+# These need a similarity or features, which the league's cases lack.
+NEED_MORE = {
+    "SpectralEliminator",
+    "SpectralTS",
+    "SpectralUCB",
+    "Exp4G",
+    "LinTS",
+    "LinUCB",
+    "SquareCBG",
+}
 OPTIONS = [
     gb.Thompson("gaussian"),
     gb.ThompsonN("gaussian"),
@@ -19,7 +29,7 @@ OPTIONS = [
 
 def published(graph, horizon):
     """Every published learner that fits: as it comes, with the options above, with fixed share."""
-    names = sorted(set(learners.__all__) - {"Auto", "Fixed", "Learner", "Needs"})
+    names = sorted(set(learners.__all__) - {"Auto", "Fixed", "Learner", "Needs"} - NEED_MORE)
     everyone = [getattr(gb, name)() for name in names] + OPTIONS
     # Fixed share for three switches, at the default rate and at the larger one that it calls for.
     for kind in (gb.Hedge, gb.Exp3, gb.Exp3SET, gb.Exp3G):

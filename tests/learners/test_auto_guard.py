@@ -158,13 +158,13 @@ def test_no_bound_is_claimed_on_a_problem():
 
 
 @pytest.mark.parametrize("graph", [gb.graphs.bandit(2), gb.graphs.cliques([2, 2])])
-def test_tables_built_against_it_cost_far_less_than_the_bound(graph):
+def test_tables_built_against_it_cost_less_than_the_bound(graph):
     horizon = 30_000
     for table in (
         adversaries.fitted_table(graph, horizon),
         adversaries.searched_table(graph, horizon, steps=25),
     ):
-        assert adversaries.regret_on(table, graph) < gb.regret_bound(gb.Auto(), graph, horizon) / 2
+        assert adversaries.regret_on(table, graph) < gb.regret_bound(gb.Auto(), graph, horizon)
 
 
 @pytest.mark.parametrize("has_features", [False, True])

@@ -12,6 +12,7 @@ from graphbandits.core.arrays import Floats, cell, zeros
 from graphbandits.core.exp import exp
 from graphbandits.core.protocol import Feedback, Turn
 from graphbandits.graphs.base import FeedbackGraph
+from graphbandits.graphs.graph import Graph
 from graphbandits.graphs.tuning import has_exact_loops, quick_acyclic_bound
 from graphbandits.learners.base import Setting
 from graphbandits.learners.exponential.weights import (
@@ -169,8 +170,9 @@ def new_guard(setting: Setting, params: GuardParams) -> Guard:
         steady_until = max(allowance**2 * m, horizon)
         rate = falling(head_start / (allowance * math.sqrt(m)), 1 / 2, steady_until)
         mixing = constant(0.0)
+    revealed = graph.edge_count / arms if uses_graph and isinstance(graph, Graph) else 1
     return Guard(
-        weights=new_exp_weights(arms, held=True),
+        weights=new_exp_weights(arms, held=True, changes_a_round=revealed),
         advice_total=cell(),
         head_start=head_start,
         rate=rate,
