@@ -112,8 +112,10 @@ def test_units_and_rewards_change_no_decision(learner):
         return chosen
 
     plain = arms("losses", 1, 0)
-    assert plain == arms("losses", 100, -20, loss_range=(-20, 80))
-    assert plain == arms("rewards", -10_000, 8000, reward_range=(-2000, 8000))
+    # `Auto` needs no range, but uses one that it is given.
+    in_range = arms("losses", 1, 0, loss_range=(0, 1)) if isinstance(learner, gb.Auto) else plain
+    assert in_range == arms("losses", 100, -20, loss_range=(-20, 80))
+    assert in_range == arms("rewards", -10_000, 8000, reward_range=(-2000, 8000))
     assert plain == arms("rewards", -1, 1)
     if isinstance(learner, gb.Auto):
         assert plain == arms("losses", 1000, 5e5)

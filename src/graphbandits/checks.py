@@ -225,6 +225,7 @@ class _CheckedRun:
             seed=1,
             horizon=case.horizon,
             features=case.features,
+            loss_range=None if case.problem or case.scene else case.env.loss_range,
         )
         self.decisions: list[Decision] = []
 

@@ -180,7 +180,8 @@ def test_an_awaited_look_is_not_asked_for_twice_unless_it_seems_lost():
 def test_the_prior_is_as_wide_as_the_arms_are_apart(spread):
     rng = np.random.default_rng(0)
     means = 0.5 + spread * rng.normal(size=300)
-    posterior = new_arm_posterior(Setting(gb.graphs.full(300), has_range=False), PosteriorParams())
+    params = PosteriorParams(reach=math.inf)
+    posterior = new_arm_posterior(Setting(gb.graphs.full(300), has_range=False), params)
     feed(posterior.tracker, noisy(means, 3, seed=1))
     for _ in range(5):
         posterior.survey_arms(new_rng(0))

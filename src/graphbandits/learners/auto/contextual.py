@@ -20,7 +20,11 @@ from graphbandits.learners.auto.graph import (
     new_graph_state,
 )
 from graphbandits.learners.auto.guard import guard_notes
-from graphbandits.learners.auto.regression import Regression, RegressionParams, new_regression
+from graphbandits.learners.auto.regression import (
+    ContextModel,
+    ContextModelParams,
+    new_context_model,
+)
 from graphbandits.learners.base import Setting
 from graphbandits.learners.contextual.encoder import CALENDAR, input_notes
 
@@ -36,7 +40,7 @@ class ContextualAutoParams(NamedTuple):
     share: float = 0.33
     # The evidence starts at this. It stays from −this to 4 × this, so no verdict is final.
     credit: float = 3.0
-    regression: RegressionParams = RegressionParams()
+    regression: ContextModelParams = ContextModelParams()
     graph: GraphAutoParams = GraphAutoParams()
 
 
@@ -44,7 +48,7 @@ class ContextualAutoState(NamedTuple):
     """A run of `ContextualAuto`."""
 
     plain: GraphAutoState
-    regression: Regression
+    regression: ContextModel
     evidence: Floats
     """The log of the ratio of the regressions' likelihood to that of the arms' means."""
     params: ContextualAutoParams
@@ -96,7 +100,7 @@ class ContextualAutoState(NamedTuple):
 def new_contextual_state(setting: Setting, params: ContextualAutoParams) -> ContextualAutoState:
     return ContextualAutoState(
         plain=new_graph_state(setting, params.graph),
-        regression=new_regression(setting, params.regression),
+        regression=new_context_model(setting, params.regression),
         evidence=cell(params.credit),
         params=params,
     )

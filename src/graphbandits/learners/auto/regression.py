@@ -24,7 +24,7 @@ from graphbandits.learners.contextual.packed import add_scaled, dot
 _MEMORY = 200.0  # Rounds over which the usual size of a hit is judged.
 
 
-class RegressionParams(NamedTuple):
+class ContextModelParams(NamedTuple):
     """The constants of the regressions' outlook."""
 
     # z's random part, as a share of that without features. The contexts add chance of their own.
@@ -69,7 +69,7 @@ class DriftTest(NamedTuple):
         self.wealth[0] = max(self.wealth[0] + gain - 0.5 * gain * gain, 0.0)
 
 
-class RegressionCells(NamedTuple):
+class ContextModelCells(NamedTuple):
     """Losses are measured from the `origin`. `age` is the outcomes remembered."""
 
     origin: Floats
@@ -79,7 +79,7 @@ class RegressionCells(NamedTuple):
     alarms: Floats
 
 
-class Regression(NamedTuple):
+class ContextModel(NamedTuple):
     """The pooled regressions, and their hopeful view of the latest context."""
 
     inputs: Inputs
@@ -87,8 +87,8 @@ class Regression(NamedTuple):
     level: SharedLevel
     drift: DriftTest
     outlook: Outlook
-    now: RegressionCells
-    params: RegressionParams
+    now: ContextModelCells
+    params: ContextModelParams
 
     @not_inlined
     def foresee(self, plain: ArmPosterior, rng: Rng) -> None:
@@ -185,14 +185,14 @@ class Regression(NamedTuple):
         self.now.age[0] *= kept
 
 
-def new_regression(setting: Setting, params: RegressionParams) -> Regression:
+def new_context_model(setting: Setting, params: ContextModelParams) -> ContextModel:
     arms, inputs = setting.arms, new_inputs(setting, curved=True)
-    return Regression(
+    return ContextModel(
         inputs=inputs,
         pool=new_pooled_regressions(arms, inputs, setting.features, params.pooling),
         level=new_shared_level(DriftParams()),
         drift=DriftTest(zeros((arms, len(inputs.row))), cell(), cell(), cell()),
         outlook=new_outlook(arms),
-        now=cells(RegressionCells),
+        now=cells(ContextModelCells),
         params=params,
     )
