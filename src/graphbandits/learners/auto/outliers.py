@@ -37,6 +37,10 @@ class UsualRange(NamedTuple):
     def clipped(self, loss: float) -> float:
         return float(min(max(loss, self.now.low[0]), self.now.high[0]))
 
+    def capped(self, loss: float) -> float:
+        """Clipped from above only. A wrongly low loss is soon tried again, and so corrected."""
+        return float(min(loss, self.now.high[0]))
+
     def add(self, least: float, most: float) -> bool:
         """Take a round's extremes. Returns whether a loss that was believed turns out wild."""
         last = len(self.highest) - 1

@@ -120,7 +120,7 @@ class EachArmState(NamedTuple):
         noise = self.prior()[2]
         shared.now[0] += 1.0
         for place, arm in enumerate(feedback.arms):
-            value = self.usual.clipped(feedback.losses[place] / self.units[arm])
+            value = self.usual.capped(feedback.losses[place] / self.units[arm])
             if not shared.seen[0]:
                 shared.origin[0] = value
             self.observe(arm, value - shared.origin[0], noise)

@@ -96,7 +96,7 @@ class TotalsState(NamedTuple):
             shared.reports[0] = shared.squares[0] = shared.scatter[0] = shared.freedom[0] = 0.0
             self.changes.clear(0)
             self.forget()
-        total = length * self.usual.clipped(total / length)
+        total = length * self.usual.capped(total / length)
         if not shared.reports[0]:  # The first total says what the map's units are worth.
             for arm in range(len(self.units)):
                 self.means[arm] = self.units[arm] * total / length
