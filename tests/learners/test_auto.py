@@ -121,7 +121,7 @@ def test_it_says_what_it_is_doing():
     rng = np.random.default_rng(0)
     steady = decisions(GRAPH, MEANS + 0.01 * rng.normal(size=(500, 20)))[1].explain()
     assert "no drift" in steady
-    assert f"It last chose {MEANS.argmin()}, which looked best" in steady
+    assert f"It last favoured {MEANS.argmin()}, which looked best" in steady
     assert "The means drift" in decisions(GRAPH, rng.normal(size=(500, 20)).cumsum(0))[1].explain()
     assert "no two losses differ" in gb.Agent(GRAPH).explain()
     assert "Exp3IX" in gb.Agent(GRAPH, gb.Exp3IX()).explain()

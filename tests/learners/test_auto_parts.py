@@ -17,11 +17,13 @@ from graphbandits.learners.auto.jumps import CusumParams, new_cusum
 from graphbandits.learners.auto.looks import LookParams, new_looks, new_outlook
 from graphbandits.learners.auto.noisy_edges import new_edge_noise
 from graphbandits.learners.auto.outliers import OutlierParams, new_usual_range
+from graphbandits.learners.auto.pooling import PoolingParams, new_pooled_regressions
 from graphbandits.learners.auto.posterior import PosteriorParams, new_arm_posterior
 from graphbandits.learners.auto.regression import DriftTest
 from graphbandits.learners.auto.revisits import RevisitParams, new_revisits
 from graphbandits.learners.auto.tracker import TrackerParams, new_tracker
 from graphbandits.learners.base import Setting
+from graphbandits.learners.contextual.encoder import new_inputs
 
 
 def feedback_of(t, arms, losses):
@@ -207,3 +209,25 @@ def test_the_bet_on_drift_wins_on_a_shift_and_not_on_rare_sales(shift):
         test.bet(forecast * error, 0.003 * forecast**2, 0.15)
         most = max(most, test.wealth[0])
     assert (most > 7) == (shift > 0)
+
+
+@pytest.mark.parametrize(("slopes", "expected"), [([1, 1, 1, 1], 1.0), ([1, -1, 1, -1], 0.0)])
+def test_an_unseen_arm_starts_from_what_the_others_have_in_common(slopes, expected):
+    inputs, rng = new_inputs(Setting(gb.graphs.bandit(5), features=1)), np.random.default_rng(0)
+    pool = new_pooled_regressions(5, inputs, 1, PoolingParams())
+    for arm, slope in enumerate(slopes):
+        for x in rng.normal(size=100):
+            pool.learn(arm, np.array([1.0, x]), 2, slope * x + rng.normal(0, 0.1), 1.0)
+    for _ in range(10):
+        pool.refit(2, 1.0)
+    assert pool.ridges.weights[:5, 1] == pytest.approx([*slopes, expected], abs=0.1)
+    assert pool.noise[0] == pytest.approx(0.01, rel=0.5)
+
+
+@pytest.mark.parametrize("effect", [0.0, 0.3])
+def test_features_take_over_only_where_they_predict(effect):
+    rng, agent = np.random.default_rng(0), gb.Agent(gb.graphs.full(2), features=3, seed=0)
+    for x in rng.normal(size=(1500, 3)):
+        losses = [0.5 + effect * x[0], 0.4 - effect * x[0]] + rng.normal(0, 0.1, 2)
+        agent.update(agent.choose(x), losses=dict(enumerate(losses)))
+    assert ("have not been seen to predict" in agent.explain()) == (effect == 0)

@@ -107,7 +107,8 @@ def new_contextual_state(setting: Setting, params: ContextualAutoParams) -> Cont
 
 
 def contextual_explanation(state: ContextualAutoState, setting: Setting) -> str:
-    if state.evidence[0] <= state.params.credit:
+    # Useless features let the evidence wander. Useful ones hold it near its top.
+    if state.evidence[0] <= 3.0 * state.params.credit:
         plain = graph_explanation(state.plain, setting)
         return f"The features have not been seen to predict the losses. {plain}"
     pool, features = state.regression.pool, setting.features

@@ -143,10 +143,10 @@ def _sentences(state: GraphAutoState, graph: FeedbackGraph) -> Iterator[str]:
     leader, target, advice = (int(each[0]) for each in state.looks.last)
     best, looked_at, played = (graph.labels[arm] for arm in (leader, target, advice))
     if target == leader == advice:
-        yield f"It last chose {played!r}, which looked best, as no other was worth a look."
+        yield f"It last favoured {played!r}, which looked best, as no other was worth a look."
     else:
         about = "it" if advice == target else repr(looked_at)
-        yield f"It last chose {played!r} to learn about {about}, while {best!r} looked best."
+        yield f"It last favoured {played!r} to learn about {about}, while {best!r} looked best."
 
 
 @dataclass(frozen=True)

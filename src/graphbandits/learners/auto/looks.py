@@ -115,6 +115,7 @@ class Looks(NamedTuple):
             for place in range(graph.in_start[target], graph.in_stop[target]):
                 arm = int(graph.sources[place])
                 others = graph.out_stop[arm] - graph.out_start[arm] - 1
+                # The look is for the target, so its hope counts for more than the other arms'.
                 shown = 1.5 * hope + others * outlook.optimism[0]
                 if len(graph.source_weights):
                     weight = graph.source_weights[place]

@@ -51,6 +51,7 @@ class DriftTest(NamedTuple):
         """What the earlier errors said of this one."""
         trace = self.traces[arm]
         forecast = dot(trace, row, size)
+        # With more inputs, more errors are needed to point anywhere, so the trace lasts longer.
         add_scaled(trace, trace, size, -1.0 / (10.0 + 8.0 * size))
         add_scaled(trace, row, size, error)
         return float(forecast)
