@@ -32,12 +32,16 @@ def log_uniform(rng, low, high):
 
 def stock(rng, mean=None, factors=1.0, weekdays=None) -> Case:
     mean = mean or log_uniform(rng, 5, 500)
-    weekdays = np.exp(rng.normal(0, rng.choice([0, 0.15, 0.3]), 7)) if weekdays is None else weekdays
+    weekdays = (
+        np.exp(rng.normal(0, rng.choice([0, 0.15, 0.3]), 7)) if weekdays is None else weekdays
+    )
     means = mean * np.resize(weekdays, DAYS) * factors
     shape = log_uniform(rng, 8, 200)
     top = int(means.max() * log_uniform(rng, 2.5, 10)) + 5
     problem = Stock(range(0, top, 1 + top // 1000), 5, rng.choice([0.5, 1, 2, 3, 4]))
-    return Case(problem, lambda run: run.poisson(means * run.gamma(shape, 1 / shape, DAYS)), HISTORY)
+    return Case(
+        problem, lambda run: run.poisson(means * run.gamma(shape, 1 / shape, DAYS)), HISTORY
+    )
 
 
 def stretch(rng, factor, length, rounds=DAYS):

@@ -115,7 +115,9 @@ def values_of(case: Case, run: int):
     """The true values and those reported. A typo moves the decimal point, or loses the sales."""
     rng = np.random.default_rng(run)
     values = case.draw(rng).astype(float)
-    slips = rng.choice([0.0, 100.0] if isinstance(case.problem, Stock) else [0.01, 100.0], len(values))
+    slips = rng.choice(
+        [0.0, 100.0] if isinstance(case.problem, Stock) else [0.01, 100.0], len(values)
+    )
     factors = np.where(rng.random(len(values)) < case.typos, slips, 1.0)
     return values.tolist(), (values.T * factors).T.tolist()
 

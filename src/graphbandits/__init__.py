@@ -22,11 +22,13 @@ if TYPE_CHECKING:
     from graphbandits.graphs.measures.measure import Measure as Measure
     from graphbandits.graphs.reading import read_graph as read_graph
     from graphbandits.learners import *  # noqa: F403
+    from graphbandits.learners.forecast import Forecast as Forecast
     from graphbandits.live.agent import Agent as Agent
     from graphbandits.live.evaluation.evaluate import evaluate as evaluate
     from graphbandits.live.records import AgentWarning as AgentWarning
     from graphbandits.live.records import Decision as Decision
     from graphbandits.live.records import Decisions as Decisions
+    from graphbandits.live.records import Prediction as Prediction
     from graphbandits.live.store.errors import StoreError as StoreError
     from graphbandits.simulate.compare import Interrupted as Interrupted
     from graphbandits.simulate.compare import compare as compare
@@ -47,10 +49,12 @@ _HOMES = {
     "Decision": "live.records",
     "Decisions": "live.records",
     "Experiment": "experiments.experiment",
+    "Forecast": "learners.forecast",
     "Graph": "graphs.graph",
     "Interrupted": "simulate.compare",
     "Measure": "graphs.measures.measure",
     "MismatchError": "theory.fit",
+    "Prediction": "live.records",
     "Results": "simulate.results",
     "SlowCodeWarning": "_jit.calls",
     "StoreError": "live.store.errors",

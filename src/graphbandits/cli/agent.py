@@ -9,7 +9,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from graphbandits.cli.options import add_table_options, remark, say
+from graphbandits.cli.options import add_auto_options, add_table_options, remark, say
 from graphbandits.cli.problem_options import Kinds, add_problem_options, names, problem_arguments
 from graphbandits.core.text import printable
 
@@ -108,6 +108,7 @@ def _add_new(new: argparse.ArgumentParser, kinds: Kinds) -> None:
         add("--features", type=names, default=[], help="what is known before each decision")
         add("--day-first", action="store_const", const=True, help="01/02 is always 1 February")
         add("--month-first", action="store_const", const=False, dest="day_first", help="2 January")
+        add_auto_options(parser.add_argument)
         parser.add_argument("--seed", type=int, help="default: a fresh one")
         parser.add_argument(
             "--max-pending", type=int, default=100_000, metavar="N", help="in each series"
@@ -140,6 +141,7 @@ def _table_file(text: str) -> Path:
 def _run_new(options: argparse.Namespace) -> None:
     from graphbandits.cli.nightly.job import create
     from graphbandits.cli.nightly.rows import ColumnLayout
+    from graphbandits.learners.auto.auto import Auto
 
     arguments = problem_arguments(options, options.kind.spec)
     terms = {n: arguments[n] for n in options.kind.spec.terms if isinstance(arguments[n], str)}
@@ -149,7 +151,10 @@ def _run_new(options: argparse.Namespace) -> None:
     if options.key and not key:
         raise ValueError("--key needs a column that is not among --by, such as the date")
     layout = ColumnLayout(options.by, key, date, terms, options.day_first)
-    create(options.store, problem, layout, options.features, options.seed, options.max_pending)
+    learner = Auto(explore=options.explore, pool=options.pool)
+    create(
+        options.store, problem, learner, layout, options.features, options.seed, options.max_pending
+    )
     remark(f"Created {options.store} for {problem}.")
     if not key:
         remark("It has no --date or --key, so each `choose` decides afresh.")
@@ -272,11 +277,14 @@ def _show(job: "BatchJob", options: argparse.Namespace) -> None:
         estimates = agent.estimates()
         tables["estimates"] = estimates if options.json else estimates[estimates.observations > 0]
         facts["explanation"] = agent.explain()
-        if job.has_features:
+        if rounds := estimates.attrs.get("rounds"):
             facts["note"] = (
-                "Each arm's estimate is over the rounds that revealed it, and those differ from "
-                "arm to arm. To compare arms, use `graphbandits agent evaluate`."
+                f"Each estimate is what that action is sure to have earned a round, over the same "
+                f"last {rounds:,}. Where outcomes hid the rest, it may have earned up to `high`."
             )
+        elif job.has_features:
+            tables["estimates"] = tables["estimates"][["arm", "plays", "observations"]]
+            facts["note"] = "To compare arms, use `graphbandits agent evaluate`."
     _print(facts, tables, options.json)
 
 

@@ -44,6 +44,21 @@ def _file_to_write(text: str, suffixes: tuple[str, ...], named: str) -> Path:
     return path
 
 
+def add_auto_options(add: Any) -> None:
+    add(
+        "--no-pool",
+        action="store_false",
+        dest="pool",
+        help="the series learn nothing from one another",
+    )
+    add(
+        "--no-explore",
+        action="store_false",
+        dest="explore",
+        help="Auto always takes the action that looks best",
+    )
+
+
 def add_table_options(parser: argparse.ArgumentParser) -> None:
     """`decimal`, `sheet` and `day_first`, as `read_table` takes them."""
     add = parser.add_argument_group("if the file is unclear").add_argument

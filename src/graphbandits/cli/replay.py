@@ -7,7 +7,13 @@ from typing import Any
 
 from graphbandits import datasets
 from graphbandits.cli import network_replays
-from graphbandits.cli.options import add_output_options, add_table_options, deliver, say
+from graphbandits.cli.options import (
+    add_auto_options,
+    add_output_options,
+    add_table_options,
+    deliver,
+    say,
+)
 from graphbandits.cli.problem_options import (
     Kinds,
     add_problem_options,
@@ -103,6 +109,8 @@ def _add_run_options(parser: argparse.ArgumentParser, stem: str | None) -> None:
     )
     add("--runs", type=int, help="of each learner (default: 20, and fewer for a long file)")
     add("--seed", type=int, default=0, help="default: 0")
+    add("--delay", type=int, default=0, metavar="N", help="each outcome comes N rows late")
+    add_auto_options(add)
     add_output_options(add, stem)
 
 

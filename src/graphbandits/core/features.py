@@ -16,6 +16,7 @@ import numpy as np
 
 from graphbandits._jit.compile import kernel
 from graphbandits.core.arrays import Floats, read_only
+from graphbandits.core.dates import SECONDS_A_DAY
 from graphbandits.core.validation import (
     LARGEST_NUMBER,
     listed,
@@ -39,6 +40,12 @@ def is_category(cell: float) -> bool:
 
 
 @kernel
+def code_of(cell: float) -> int:
+    """A category's, from 1."""
+    return int(cell / _BEYOND)
+
+
+@kernel
 def is_date(cell: float) -> bool:
     return cell <= -_BEYOND
 
@@ -47,6 +54,16 @@ def is_date(cell: float) -> bool:
 def seconds_of(cell: float) -> float:
     """Since the start of 1970, on the date's own clock."""
     return -cell / _BEYOND - _SECONDS_TO_1970
+
+
+def days_in(cells: Any) -> Any:
+    """In Python, for one date or an array of them: the days since the start of 1970."""
+    return (-cells / _BEYOND - _SECONDS_TO_1970) / SECONDS_A_DAY
+
+
+def is_a_date(cell: float) -> bool:
+    """In Python, where calling a kernel would compile it."""
+    return cell <= -_BEYOND
 
 
 class Names(tuple[Any, ...]):

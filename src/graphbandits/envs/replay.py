@@ -51,6 +51,12 @@ class History(NamedTuple):
             for arm in range(len(totals)):
                 totals[arm] += rules.payoff(amounts[arm], value, context, place)
 
+    def show_bounds(self, t: int, action: float, buffers: RoundBuffers) -> None:
+        self.compiled.show_bounds(action, self.lowest[t - 1], self.highest[t - 1], buffers)
+        for place in range(self.lowest.shape[1] * (t <= self.shown)):
+            buffers.bounds[buffers.slot[0], 2 * place] = self.lowest[t - 1, place]
+            buffers.bounds[buffers.slot[0], 2 * place + 1] = self.highest[t - 1, place]
+
     def loss(self, t: int, arm: int, rng: Rng) -> float:
         return -self.payoff(t, self.compiled.amounts[arm], False)
 
@@ -164,9 +170,6 @@ def _respond(history: History, env_buffers: EnvironmentBuffers, buffers: RoundBu
     if not math.isfinite(earned):
         raise ValueError("the payoff is not a finite number")
     env_buffers.run_totals[Total.PAID] -= earned
-    compiled.show_bounds(action, history.lowest[t - 1], history.highest[t - 1], buffers)
-    for place in range(history.lowest.shape[1] * (t <= history.shown)):
-        buffers.bounds[buffers.slot[0], 2 * place] = history.lowest[t - 1, place]
-        buffers.bounds[buffers.slot[0], 2 * place + 1] = history.highest[t - 1, place]
+    history.show_bounds(t, action, buffers)
     compiled.show_losses(history.lowest[t - 1], env_buffers.side_observations, buffers)
     return DONE

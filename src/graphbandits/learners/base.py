@@ -12,6 +12,7 @@ from graphbandits.core.arrays import Floats, Ints
 from graphbandits.core.buffers import BufferSizes
 from graphbandits.core.protocol import Feedback, State, Turn
 from graphbandits.graphs.base import FeedbackGraph, Weights
+from graphbandits.learners.forecast import ForecastReport
 from graphbandits.problems.base import Problem
 from graphbandits.problems.censored import CensoredProblem
 from graphbandits.problems.networks import Influence
@@ -166,6 +167,25 @@ class Learner(ABC):
     def explain(self, setting: Setting, state: Any) -> str:
         """What it is doing with this state, and why."""
         return f"It is {self.describe()}, as was asked for."
+
+    def report(self, setting: Setting, state: Any) -> ForecastReport | None:
+        """Where this state writes its forecasts, if it makes any."""
+        return None
+
+    def effects(self, setting: Setting, numbers: Floats) -> list[str]:
+        """What raised or lowered the forecast that a report had, a line for each."""
+        return []
+
+    def leader(self, setting: Setting, state: Any) -> Ints | None:
+        """Without a report: the cell in which `choose` leaves the arm that looked best."""
+        return None
+
+    def withdraw(self, setting: Setting, state: Any, number: int) -> None:  # noqa: B027
+        """That decision was cancelled, so no outcome will come."""
+
+    def pools(self, setting: Setting) -> bool:
+        """Whether the series of a store learn from one another. Only `Auto` on stock can."""
+        return False
 
     def for_advice(self) -> "Learner":
         """The learner to use where it is shown everything, and so has no need to explore."""

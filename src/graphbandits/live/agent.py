@@ -21,7 +21,14 @@ from graphbandits.live import batches, operations
 from graphbandits.live.arms import subject_with
 from graphbandits.live.estimates import estimates_table, for_sets
 from graphbandits.live.log import DecisionLog, InMemoryLog
-from graphbandits.live.records import AgentWarning, Decision, Decisions, name_of, parts_of
+from graphbandits.live.records import (
+    AgentWarning,
+    Decision,
+    Decisions,
+    Prediction,
+    name_of,
+    parts_of,
+)
 from graphbandits.live.runner import Runner
 from graphbandits.live.spec import AgentSpec
 from graphbandits.live.store import queries
@@ -141,7 +148,10 @@ class Agent:
         return agent
 
     def series(self, *name: Any) -> Self:
-        """An agent of the same kind that learns apart, in the same store, as for each product."""
+        """An agent of the same kind, with decisions of its own in the same store, as for a product.
+
+        With `Auto` on `Stock` and a date among the features, the series learn from one another.
+        """
         log = self._stored("series")
         which = name_of("a series", name[0] if len(name) == 1 else name)
         return self._with(SqliteLog(log.store, log.definition, log.first_spec, which))
@@ -160,6 +170,20 @@ class Agent:
         `key` is your own name for the decision. The same key gives the same decision again.
         """
         return self._log.write(operations.choose, (context, available, graph, key, terms))
+
+    def predict(
+        self,
+        context: Any = None,
+        available: Iterable[Arm] | None = None,
+        *,
+        graph: Graph | None = None,
+        **terms: Any,
+    ) -> Prediction:
+        """The action that looks best, and the forecast. It decides nothing and changes nothing.
+
+        A learner that does not say what looks best gives the action that it would choose now.
+        """
+        return self._log.read(operations.predict, (context, available, graph, terms))
 
     def update(
         self,
@@ -257,25 +281,23 @@ class Agent:
 
     def estimates(self) -> "pd.DataFrame":
         """For each arm: its mean with a 95% interval, its plays and observations, and the best."""
-        from graphbandits.live.evaluation.rounds import proven_best, rounds_to_prove
+        from graphbandits.live.evaluation.same_rounds import on_the_same_rounds
 
         def table_of(log: DecisionLog, _: None) -> "pd.DataFrame":
             spec = log.runner.spec
             table = estimates_table(log.runner.stepper.stats, spec)
-            if last := rounds_to_prove(spec):
-                table["best"] = proven_best(spec, log.records(last))
-            return for_sets(table, spec.problem) if isinstance(spec.problem, SetProblem) else table
+            if isinstance(spec.problem, SetProblem):
+                return for_sets(table, spec.problem)
+            return on_the_same_rounds(table, spec, log.records) if spec.censored_problem else table
 
         return self._log.read(table_of)
 
-    def explain(self) -> str:
-        """In words: what the learner has settled on, and why it made its last choice."""
+    def explain(self, decision: Decision | int | None = None) -> str:
+        """In words: what raised or lowered a decision's forecast, and by how much.
 
-        def explanation(log: DecisionLog, _: None) -> str:
-            spec = log.runner.spec
-            return spec.learner.explain(spec.setting, log.runner.stepper.state)
-
-        return self._log.read(explanation)
+        Without a decision: what the learner has settled on, and why it made its last choice.
+        """
+        return self._log.read(operations.explain, decision)
 
     def log(self, last: int | None = None) -> "pd.DataFrame":
         """A row for each decision, or for the `last` ones. Only a store keeps them all."""

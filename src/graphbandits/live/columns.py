@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from graphbandits.core.arrays import Floats, Indices, Ints
+from graphbandits.core.arrays import Bools, Floats, Indices, Ints
 from graphbandits.core.edges import places_in
 from graphbandits.live.records import Decision, Decisions, Outcome, PendingDecision
 from graphbandits.live.spec import AgentSpec, Request
@@ -28,6 +28,7 @@ class DecisionColumns:
     ids: Sequence[int]
     positions: Ints
     probabilities: Floats
+    explored: Bools | None = None
 
     @cached_property
     def _rows(self) -> dict[int, int]:
@@ -40,7 +41,11 @@ class DecisionColumns:
         row = self.row_of(number)
         position = self.positions.item(row)
         arm = self.request.spec.labels[position]
-        return PendingDecision(number, self.request, arm, position, self.probabilities.item(row))
+        probability, explored = self.probabilities.item(row), self._explored(row)
+        return PendingDecision(number, self.request, arm, position, probability, explored=explored)
+
+    def _explored(self, row: int) -> bool | None:
+        return None if self.explored is None else bool(self.explored[row])
 
     def for_user(self) -> Decisions:
         spec, revealed, ids = self.request.spec, self.request.revealed, self.ids
@@ -49,10 +54,12 @@ class DecisionColumns:
         positions, probabilities = self.positions.tolist(), self.probabilities.tolist()
 
         def decision(row: int) -> Decision:
-            reveals = revealed[positions[row]].certain
+            reveals, explored = revealed[positions[row]].certain, self._explored(row)
             if probabilities[row] != probabilities[row]:
-                return Decision(ids[row], arms[row], reveals, None, "unknown")
-            return Decision(ids[row], arms[row], reveals, probabilities[row], "exact")
+                return Decision(ids[row], arms[row], reveals, None, "unknown", None, explored)
+            return Decision(
+                ids[row], arms[row], reveals, probabilities[row], "exact", None, explored
+            )
 
         return Decisions(ids, arms, decision)
 

@@ -1,7 +1,7 @@
 """The table that `Agent.estimates` shows."""
 
 import math
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,6 +15,12 @@ if TYPE_CHECKING:
 
 _MISS = 0.05
 _TUNING = 0.1  # ρ², which makes the interval tightest near 80 observations.
+
+
+def half_width(error: Any, count: Any) -> Any:
+    """Of the interval for a mean of `count` values with this standard error."""
+    stretch = count * _TUNING + 1
+    return error * np.sqrt(stretch / (count * _TUNING) * np.log(stretch / _MISS**2))
 
 
 def estimates_table(stats: ArmStats, spec: AgentSpec) -> "pd.DataFrame":
@@ -34,8 +40,7 @@ def estimates_table(stats: ArmStats, spec: AgentSpec) -> "pd.DataFrame":
         width = 1.0 if bounds else math.inf
     with np.errstate(divide="ignore", invalid="ignore"):
         error = np.sqrt((squares + width**2 / 4) / (count * mass))
-        stretch = count * _TUNING + 1
-        reach = error * np.sqrt(stretch / (count * _TUNING) * np.log(stretch / _MISS**2))
+        reach = half_width(error, count)
     seen, scale = count > 0, spec.scale
     best = np.zeros(len(mean), np.bool_)
     if seen.any():

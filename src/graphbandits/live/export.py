@@ -11,7 +11,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphbandits.live.records import Dropped, Outcome, Record, StoredDecision, decision_in
+from graphbandits.learners.forecast import Forecast
+from graphbandits.live.records import (
+    Dropped,
+    Outcome,
+    Record,
+    StoredDecision,
+    decision_in,
+    forecast_cells,
+)
 from graphbandits.live.store.database import Store
 
 _FIRST = ("id", "time", "key", "arm", "probability", "probability_kind", "status", "played")
@@ -47,6 +55,12 @@ def _row(record: Record) -> dict[str, Any]:
         "status": record.reason if isinstance(record, Dropped) else "pending",
         "played": outcome and outcome.instead,
     }
+    forecast = None if decision.report is None else Forecast(decision.report)
+    added = forecast_cells(forecast, decision.explored)
+    # A feature of the user's keeps its own name.
+    row.update(
+        {f"Auto's {n}" if n in spec.features.names else n: each for n, each in added.items()}
+    )
     if request.allowed is not None:
         row["available"] = list(spec.labels.at(request.allowed))
     if decision.probabilities is not None:

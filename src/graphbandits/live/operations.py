@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from graphbandits.core.arrays import Bools
 from graphbandits.graphs.base import Arm, FeedbackGraph
 from graphbandits.live import batches
 from graphbandits.live.arms import checked_change
 from graphbandits.live.columns import DecisionColumns, outcome_columns
+from graphbandits.live.explanation import decision_in_words
 from graphbandits.live.log import DecisionLog
 from graphbandits.live.records import (
     Decision,
@@ -20,6 +22,7 @@ from graphbandits.live.records import (
     Dropped,
     Outcome,
     PendingDecision,
+    Prediction,
     Record,
     decision_in,
 )
@@ -42,6 +45,19 @@ def choose(log: DecisionLog, arguments: tuple[Any, ...]) -> Decision:
     if len(runner.places) > runner.stepper.limit:
         _expire(log)
     return decision.for_user()
+
+
+def predict(log: DecisionLog, arguments: tuple[Any, ...]) -> Prediction:
+    context, available, graph, terms = arguments
+    runner = log.runner
+    return runner.predict(checked_request(runner.spec, context, available, graph, None, terms))
+
+
+def explain(log: DecisionLog, decision: Any) -> str:
+    if decision is None:
+        spec = log.runner.spec
+        return spec.learner.explain(spec.setting, log.runner.stepper.state)
+    return decision_in_words(decision_in(_record_of(log, decision)))
 
 
 def update(log: DecisionLog, arguments: tuple[Any, ...]) -> None:
@@ -84,7 +100,7 @@ def choose_many(log: DecisionLog, arguments: tuple[Any, ...]) -> Decisions:
     requests = batches.requests_of(runner.spec, *arguments)
     issued = runner.issued
     try:
-        if log.takes_columns and requests and _fits_columns(requests[0]):
+        if _takes_columns(log) and requests and _fits_columns(requests[0]):
             columns = runner.choose_columns(requests[0], len(requests))
             _expire(log)
             return columns.for_user()
@@ -98,7 +114,7 @@ def choose_many(log: DecisionLog, arguments: tuple[Any, ...]) -> Decisions:
 
 def update_many(log: DecisionLog, arguments: tuple[Any, ...]) -> int:
     decisions, outcomes, columns = arguments
-    if outcomes is None and log.takes_columns and _update_columns(log, decisions, columns):
+    if outcomes is None and _takes_columns(log) and _update_columns(log, decisions, columns):
         return len(decisions)
     rows = batches.outcomes_of(outcomes, columns, len(decisions))
     new: dict[int, Outcome] = {}
@@ -220,6 +236,11 @@ def _require_repeat(earlier: Record, outcome: Outcome) -> None:
         raise ValueError(f"decision {number} was already reported, and differently: {told}")
 
 
+def _takes_columns(log: DecisionLog) -> bool:
+    """Columns have no room for forecasts."""
+    return log.takes_columns and log.runner.stepper.report is None
+
+
 def _fits_columns(request: Request) -> bool:
     """Whether decisions with this request differ in nothing but their arm and its probability."""
     spec = request.spec
@@ -241,11 +262,23 @@ def _update_columns(log: DecisionLog, decisions: Sequence[Any], columns: dict[st
     if arms is not None and tuple(arms) != runner.spec.labels.at(positions):
         return False
     made = DecisionColumns(request, ids, positions, cells[places + PROBABILITY])
+    if runner.stepper.leader is not None:
+        made.explored = _marks(runner.pending, ids)
     outcomes = outcome_columns(made, columns)
     if outcomes is None:
         return False
     runner.update_columns(outcomes, places)
     return True
+
+
+def _marks(pending: dict[int, Any], ids: Sequence[int]) -> Bools:
+    """Whether each decision explored."""
+    first = pending[ids[0]]
+    if isinstance(first, DecisionColumns) and first.ids == ids:
+        return np.asarray(first.explored)
+    made = map(pending.__getitem__, ids)
+    records = (e.record(n) if isinstance(e, DecisionColumns) else e for n, e in zip(ids, made))
+    return np.array([record.explored for record in records])
 
 
 def _ids_and_arms(decisions: Any) -> tuple[Sequence[int], Iterable[Arm] | None]:

@@ -4,7 +4,7 @@ import datetime
 import json
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, overload
 
 import numpy as np
@@ -13,6 +13,8 @@ from graphbandits.core.arrays import Floats, Indices
 from graphbandits.core.validation import listed
 from graphbandits.graphs.base import Arm, plain
 from graphbandits.graphs.graph import Graph
+from graphbandits.learners.auto.demand.pool import PoolRow
+from graphbandits.learners.forecast import Forecast
 from graphbandits.live.spec import Request
 
 LONGEST_KEY = 2_000
@@ -35,6 +37,18 @@ class Decision:
     probability: float | None
     """Of choosing `arm`. None if the learner cannot say, as in Thompson sampling."""
     probability_kind: Literal["exact", "estimated", "unknown"]
+    forecast: Forecast | None = field(default=None, compare=False)
+    """What `Auto` expected of a problem's hidden value. None on a graph, and for other learners."""
+    explored: bool | None = field(default=None, compare=False)
+    """True if this is not the action that looked best. None if the learner does not say."""
+
+
+@dataclass(frozen=True)
+class Prediction:
+    """What an `Agent` would do if it did not explore, and what it expects."""
+
+    arm: Arm
+    forecast: Forecast | None
 
 
 class Decisions(Sequence[Decision]):
@@ -91,15 +105,19 @@ class PendingDecision:
     """The positions of a set's arms."""
     probabilities: Floats | None = None
     """Of every arm, if there is a store to log them and the learner gave them."""
+    report: Floats | None = None
+    """The numbers of the learner's forecast."""
+    explored: bool | None = None
 
     def for_user(self) -> Decision:
         revealed, probability = self.request.revealed, self.probability
         reveals = (
             None if revealed is None or self.parts is not None else revealed[self.position].certain
         )
+        forecast = None if self.report is None else Forecast(self.report)
         if probability != probability:
-            return Decision(self.id, self.arm, reveals, None, "unknown")
-        return Decision(self.id, self.arm, reveals, probability, "exact")
+            return Decision(self.id, self.arm, reveals, None, "unknown", forecast, self.explored)
+        return Decision(self.id, self.arm, reveals, probability, "exact", forecast, self.explored)
 
 
 @dataclass(slots=True, eq=False)
@@ -129,6 +147,8 @@ class Outcome:
     raw: dict[str, Any] | None = None
     """The keywords as they were given, unless the fields above say it all."""
     clipped: int = 0
+    pool_row: PoolRow | None = None
+    """What it gives the other series, until a store has written that down."""
 
     def keywords(self) -> dict[str, Any]:
         """Those of `update` that give this outcome again."""
@@ -154,6 +174,18 @@ class Dropped:
 
 Record = PendingDecision | Outcome | Dropped
 """The latest that a log knows of one decision."""
+
+
+def forecast_cells(forecast: Forecast | None, explored: bool | None) -> dict[str, Any]:
+    """A decision's columns in orders and exports, as far as it has them."""
+    cells: dict[str, Any] = {}
+    if forecast:
+        low, high = forecast.band
+        cells = {"forecast": forecast.mean, "forecast_low": low, "forecast_high": high}
+        if forecast.probability is not None:
+            cells["forecast_probability"] = forecast.probability
+        cells = {name: float(f"{value:.6g}") for name, value in cells.items()}
+    return cells if explored is None else {**cells, "explored": explored}
 
 
 def decision_in(record: Record) -> PendingDecision:

@@ -2,15 +2,22 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from graphbandits.core.arrays import Bools, Indices, Ints
 from graphbandits.core.validation import true_or_false
 from graphbandits.graphs.graph import Graph
+from graphbandits.learners.auto.demand.learner import DemandAutoState
+from graphbandits.learners.auto.demand.member import PoolMember
+from graphbandits.learners.auto.demand.pool import Pool
+from graphbandits.learners.forecast import Entry, ForecastReport
 from graphbandits.live import arms
+from graphbandits.live.checkpoint import Checkpoint
 from graphbandits.live.columns import DecisionColumns, OutcomeColumns
-from graphbandits.live.records import Dropped, Outcome, PendingDecision
+from graphbandits.live.records import Dropped, Outcome, PendingDecision, Prediction, parts_of
 from graphbandits.live.spec import AgentSpec, Request, revealed_by_any
 from graphbandits.live.stepper import NOT_DRAWN, RunnerState, Stepper, fresh_state
 from graphbandits.live.steps import PLAYED, PROBABILITY
@@ -22,6 +29,13 @@ SIZE_OF_ONE = 16
 _REDRAWS = 16
 
 
+class Pooling(NamedTuple):
+    """A series' name, and how to run work on its store's pool as it now stands."""
+
+    series: str
+    use: Callable[[Callable[[Pool], None]], None]
+
+
 class Runner:
     """Applies checked requests and outcomes to a learner. It takes no lock.
 
@@ -29,7 +43,9 @@ class Runner:
     clears the flag on a commit, and replaces a runner that an exception has left with it set.
     """
 
-    def __init__(self, state: RunnerState, logs_probabilities: bool = False) -> None:
+    def __init__(
+        self, state: RunnerState, logs_probabilities: bool = False, pooling: Pooling | None = None
+    ) -> None:
         self.spec = state.spec
         self.issued = state.issued
         self.counts = state.counts
@@ -43,7 +59,22 @@ class Runner:
         self.has_changed = False
         self._logs_probabilities = logs_probabilities
         self._oldest = 0
-        self.stepper = Stepper(state, logs_probabilities)
+        self._pooling = pooling
+        self._start(state)
+
+    def _start(self, state: RunnerState) -> None:
+        self.stepper = Stepper(state, self._logs_probabilities)
+        self._member = None
+        if self._pooling and self.spec.learner.pools(self.spec.setting):
+            learner_state, series = self.stepper.state, self._pooling.series
+            assert isinstance(learner_state, DemandAutoState)
+            parts = parts_of(series)
+            parts = parts if isinstance(parts, tuple) else (parts,)
+            self._member = PoolMember(learner_state, series, parts)
+
+    @property
+    def pools(self) -> bool:
+        return self._member is not None
 
     def state(self) -> RunnerState:
         """It shares its contents with this runner."""
@@ -61,10 +92,14 @@ class Runner:
             stepper.pending_buffer.cells[: stepper.pending_buffer.top[0]],
         )
 
-    def choose(self, request: Request) -> PendingDecision:
+    def choose(self, request: Request, logged: PendingDecision | None = None) -> PendingDecision:
+        """A decision that was `logged` borrows from the other series what it did then."""
         self.has_changed = True
         number = self.issued + 1
         spec, stepper = self.spec, self.stepper
+        report = stepper.report
+        if report is not None:
+            self._ask_for_forecast(report, request, logged)
         place = stepper.choose(number, request, request.allowed)
         position = stepper.played[0]
         probability = stepper.probability[0]
@@ -78,6 +113,12 @@ class Runner:
             parts = stepper.chosen_parts() if spec.parts else None
             arm = spec.action(position, parts)
             decision = PendingDecision(number, request, arm, position, probability, parts)
+        if report is not None:
+            report.is_wanted[0] = False
+            decision.report = report.numbers.copy()
+            decision.explored = report.numbers.item(Entry.EXPLORED) > 0
+        elif stepper.leader is not None:
+            decision.explored = position != stepper.leader[0]
         if self._logs_probabilities:
             decision.probabilities = stepper.take_probabilities(place)
         self.issued = number
@@ -85,6 +126,33 @@ class Runner:
         self.pending[number] = decision
         self.events.append(decision)
         return decision
+
+    def _ask_for_forecast(
+        self, report: ForecastReport, request: Request, logged: PendingDecision | None
+    ) -> None:
+        report.is_wanted[0] = True
+        if self._member and logged:
+            self._member.repeat(logged.report)
+        elif self._member and self._pooling and request.row is not None:
+            self._pooling.use(partial(self._member.borrow, context=request.row))
+
+    def predict(self, request: Request) -> Prediction:
+        """It decides without exploring, and then puts the learner back as it was."""
+        before = Checkpoint(self.state())
+        report, spec = self.stepper.report, self.spec
+        self.has_changed = True
+        if report is not None:
+            report.may_explore[0] = False
+        decision = self.choose(request)
+        leader = self.stepper.leader
+        arm = decision.arm if leader is None else spec.arms[leader[0]]
+        self.events.pop()
+        del self.pending[decision.id]
+        state = before.restore()
+        self.issued, self.places, self.counts = state.issued, state.places, state.counts
+        self._start(state)
+        self.has_changed = False
+        return Prediction(arm, decision.for_user().forecast)
 
     def update(self, outcome: Outcome) -> None:
         self.has_changed = True
@@ -97,6 +165,8 @@ class Runner:
             self.stepper.update(place, outcome)
         else:
             self.stepper.update_unfree(place, outcome, self._awake(request.allowed, outcome.graph))
+        if self._member:
+            outcome.pool_row = self._member.row(decision.id)
         del self.places[decision.id]
         self.pending.pop(decision.id, None)
         self.events.append(outcome)
@@ -110,16 +180,18 @@ class Runner:
     def choose_columns(self, request: Request, count: int) -> DecisionColumns:
         self.has_changed = True
         first = self.issued + 1
-        drawn = [np.zeros((0, 2))]
+        drawn, marks = [np.zeros((0, 2))], [np.zeros(0, np.bool_)]
         for places in self.stepper.choose_rows(first, request, count):
             drawn.append(
                 self.stepper.pending_buffer.cells[np.add.outer(places, [PLAYED, PROBABILITY])]
             )
+            marks.append(self.stepper.explored(len(places)))
             self.places.update(enumerate(places.tolist(), self.issued + 1))
             self.issued += len(places)
         positions, probabilities = np.concatenate(drawn).T
+        explored = None if self.stepper.leader is None else np.concatenate(marks)
         ids = range(first, first + count)
-        columns = DecisionColumns(request, ids, positions.astype(np.int64), probabilities)
+        columns = DecisionColumns(request, ids, positions.astype(np.int64), probabilities, explored)
         self.pending.update(dict.fromkeys(ids, columns))
         self.events.append(columns)
         return columns
@@ -169,6 +241,7 @@ class Runner:
         self.size += SIZE_OF_ONE + _size_of(decision.request, decision.request.graph)
         if dropped.reason == "cancelled":
             self.counts.cancelled += 1
+            self.spec.learner.withdraw(self.spec.setting, self.stepper.state, decision.id)
         else:
             self.counts.expired += 1
 
@@ -177,7 +250,8 @@ class Runner:
         logged = len(self.events)
         match event:
             case PendingDecision():
-                if event.request.is_history or not _are_alike(event, self.choose(event.request)):
+                is_history = event.request.is_history
+                if is_history or not _are_alike(event, self.choose(event.request, event)):
                     self.impose(event)
             case Outcome():
                 self.update(event)
@@ -208,7 +282,7 @@ class Runner:
         outcomes = [] if true_or_false("what transfer returns", has_all) else latest()
         self.spec = spec
         self.places = new.places = dict.fromkeys(self.places, NOT_DRAWN)
-        self.stepper = Stepper(new, self._logs_probabilities)
+        self._start(new)
         for outcome in outcomes:
             self._teach(outcome, counts=False)
 
@@ -239,6 +313,8 @@ class Runner:
             teaches = reads_only_bounds
             counts = counts_play = False
         only = np.array([played], np.int32)
+        if self._member:
+            self._member.repeat(decision.report)
         place = stepper.choose(decision.id, decision.request, None if spec.parts else only)
         if spec.parts or not stepper.kept_to_mask():
             probability = stepper.probability[0]

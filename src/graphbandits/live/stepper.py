@@ -91,7 +91,8 @@ class Stepper:
             chances=zeros(arms if logs_probabilities and arms <= MOST_PROBABILITIES_LOGGED else 0),
             asleep=zeros(arms, np.int32),
         )
-        self._rows = rows = steps.new_rows(spec)
+        leader = spec.learner.leader(spec.setting, self.state)
+        self._rows = rows = steps.new_rows(spec, leader)
         self._rows_at_once = 1
         self._has_read_mask = False
         self._is_weighted = spec.graph.weights is not None
@@ -110,6 +111,8 @@ class Stepper:
         self._hidden_row = rows.hidden.data
         self._are_rewards = rows.are_rewards.data
         self._context = buffers.context[0]
+        self.report = spec.learner.report(spec.setting, self.state)
+        self.leader = None if leader is None else leader.data
         self._refill(state.records)
         self._show(spec.fixed_graph)
 
@@ -231,6 +234,10 @@ class Stepper:
             if (status := self._run(self._update_rows, count)) != DONE:
                 raise self._error(status, self._update)
             first = stop
+
+    def explored(self, count: int) -> Bools:
+        """For each of the rows that were last chosen, if the learner has a `leader`."""
+        return self._rows.explored[:count].copy()
 
     def played_an_allowed_arm(self) -> bool:
         return bool(self.buffers.mask.allowed[self.played[0]])

@@ -10,7 +10,7 @@ import numpy as np
 
 from graphbandits._jit.calls import DONE, CallTable, call_table
 from graphbandits._jit.compile import kernel
-from graphbandits.core.arrays import Floats, Indices, Ints, cell, zeros
+from graphbandits.core.arrays import Bools, Floats, Indices, Ints, cell, zeros
 from graphbandits.core.buffers import BAD_ARM, RoundBuffers
 from graphbandits.core.moments import Moments, new_moments
 from graphbandits.core.scale import Scale
@@ -146,6 +146,9 @@ class Rows(NamedTuple):
     skips_learner: Ints
     skips_stats: Ints
     skips_play: Ints
+    leader: Ints
+    """The learner's own cell for the arm that looked best."""
+    explored: Bools
     calls: CallTable
     scale: Scale
     side_observations: bool
@@ -186,7 +189,7 @@ class Rows(NamedTuple):
             stats.paid.add(0, own_loss, 1.0)
 
 
-def new_rows(spec: AgentSpec) -> Rows:
+def new_rows(spec: AgentSpec, leader: Ints | None) -> Rows:
     observations = len(spec.labels) + 8 * MOST_ROWS
     depth = spec.censored_problem.depth if spec.censored_problem else 0
     return Rows(
@@ -203,6 +206,8 @@ def new_rows(spec: AgentSpec) -> Rows:
         skips_learner=np.zeros(1, np.int64),
         skips_stats=np.zeros(1, np.int64),
         skips_play=np.zeros(1, np.int64),
+        leader=np.zeros(1, np.int64) if leader is None else leader,
+        explored=np.zeros(MOST_ROWS, np.bool_),
         calls=call_table([None, None, None]),
         scale=spec.scale,
         side_observations=spec.learner.needs.side_observations,
@@ -221,6 +226,7 @@ def choose_rows(rows: Rows, pending: PendingBuffer, buffers: RoundBuffers) -> in
         if status != DONE:
             return status
         rows.places[row] = pending.put(buffers)
+        rows.explored[row] = buffers.played[0] != rows.leader[0]
     return DONE
 
 

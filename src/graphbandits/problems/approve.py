@@ -37,6 +37,7 @@ class Approve(CensoredProblem):
 
     action_name, value_name, payoff_name = "answer", "goodness", "profit"
     outcome_names = ("good",)
+    has_success = True
     spec = ProblemSpec(
         question="whether to approve each case",
         row="whether the case was good",
@@ -72,11 +73,18 @@ class Approve(CensoredProblem):
         require_outcome("an approval", outcome, ("good",))
         return (float(yes_or_no("good", outcome["good"])),)
 
-    def hints(self) -> AutoHints:
-        return AutoHints(mean_optimism=-0.3, mean_noise_scale=0.0, value_power=0.0)
+    def success_ranges(self) -> Floats:
+        return self._ranges(1.0, 1.0)
 
-    def forecast_in_words(self, below: Floats, typical: Floats) -> str:
-        return f"It gave the last case a chance of {1 - below[1]:.0%} to be good."
+    def silent_ranges(self) -> Floats:
+        """No news of an approval is good news."""
+        return self._ranges(1.0, 1.0)
+
+    def hints(self) -> AutoHints:
+        return AutoHints(mean_optimism=-0.3, mean_noise_scale=0.15, value_power=0.0)
+
+    def forecast_in_words(self, forecast: Any) -> str:
+        return f"gave the case a chance of {forecast.probability:.1%} to be good"
 
     def __repr__(self) -> str:
         return f"Approve({', '.join(self._terms.described())})"

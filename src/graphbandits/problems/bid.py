@@ -58,6 +58,7 @@ class Bid(CensoredProblem):
     action_name, value_name, payoff_name = "bid", "rival bid", "surplus"
     outcome_names = ("won", "rival")
     shows_high_values = True
+    has_success = True
     spec = ProblemSpec(
         question="what to bid in a first-price auction",
         row="the highest rival bid",
@@ -97,6 +98,13 @@ class Bid(CensoredProblem):
         if not won and rival < action:
             raise ValueError(f"a bid of {action:g} cannot have lost to {rival:g}")
         return (rival if won else max(rival, np.nextafter(action, math.inf)),)  # A tie was lost.
+
+    def success_ranges(self) -> Floats:
+        return self._ranges(0.0, self.amounts)
+
+    def silent_ranges(self) -> Floats:
+        """A bid that is lost."""
+        return self._ranges(just_above(self.amounts), math.inf)
 
     def hints(self) -> AutoHints:
         if not self.shows_values:

@@ -90,6 +90,8 @@ class CensoredProblem(Problem):
     cuts: Floats
     """Rising thresholds. Which of them the value reaches tells which actions it favours."""
     can_be_cut_off = True
+    has_success = False
+    """Whether an outcome is yes or no, as a sale or a win is."""
     shows_values = True
     """False if an outcome only ever says on which side of the action the value lies."""
     shows_high_values = False
@@ -163,12 +165,26 @@ class CensoredProblem(Problem):
             kind_prior=0.4,
         )
 
-    def forecast_in_words(self, below: Floats, typical: Floats) -> str:
-        """`below[c]` is the chance of the cells before c, and `typical[c]` a value in c."""
-        cells = np.searchsorted(below[1:-1], [0.1, 0.9])
-        low, high = typical[cells]
-        more = " or more" if cells[1] == len(self.cuts) else ""
-        return f"It last expected from {low:.4g} to {high:.4g}{more}, eight times in ten."
+    def success_ranges(self) -> Floats:
+        """For each action, the lowest and the highest value that give the outcome "yes"."""
+        return self._ranges(0.0, 0.0)
+
+    def silent_ranges(self) -> Floats:
+        """The same for the outcome that some systems do not report. Crossed ends mean none."""
+        return self._ranges(1.0, 0.0)
+
+    def _ranges(self, lowest: Any, highest: Any) -> Floats:
+        ends = np.zeros((len(self.amounts), 2))
+        ends[:, 0], ends[:, 1] = lowest, highest
+        return ends
+
+    def forecast_in_words(self, forecast: Any) -> str:
+        """It follows "It"."""
+        low, high = forecast.band
+        return (
+            f"expected a {self.value_name} of {rounded(forecast.mean)}, and from {rounded(low)} "
+            f"to {rounded(high)} eight times in ten"
+        )
 
     @classmethod
     def grid_for(
@@ -203,6 +219,14 @@ def rising_actions(name: str, actions: Any, least: float = 0.0) -> tuple[tuple[A
         raise ValueError(f"there are {len(given):,} {name}, above the limit of {MOST_ACTIONS:,}")
     amounts = [number(f"each of the {name}", action, least) for action in given.all]
     return tuple(sorted(given.all)), read_only(np.sort(amounts))
+
+
+def rounded(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def just_below(amounts: Floats) -> Floats:
+    return read_only(np.nextafter(amounts, -np.inf))
 
 
 def just_above(amounts: Floats) -> Floats:

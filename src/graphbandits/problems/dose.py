@@ -43,6 +43,7 @@ class Dose(CensoredProblem):
 
     action_name, value_name, payoff_name = "dose", "right dose", "successes"
     outcome_names = ("response",)
+    has_success = True
     spec = ProblemSpec(
         question="which dose to give",
         row="the right dose",
@@ -92,13 +93,16 @@ class Dose(CensoredProblem):
         one_of("response", outcome["response"], _STEP_TO_RIGHT_DOSE)
         return (action + _STEP_TO_RIGHT_DOSE[outcome["response"]],)
 
+    def success_ranges(self) -> Floats:
+        return self._ranges(self.amounts, self.amounts)
+
     def hints(self) -> AutoHints:
         return YES_OR_NO_HINTS._replace(
             mean_noise_scale=0.2, shape_noise_scale=0.2, value_power=0.0
         )
 
-    def forecast_in_words(self, below: Floats, typical: Floats) -> str:
-        return f"It gave its last dose a chance of {np.diff(below).max():.0%} to be right."
+    def forecast_in_words(self, forecast: Any) -> str:
+        return f"gave that dose a chance of {forecast.probability:.0%} to be right"
 
     def amounts_of(self, actions: Any) -> Floats:
         if isinstance(actions[0], str) or set(actions) <= set(self.doses):

@@ -9,7 +9,7 @@ import numpy as np
 from graphbandits.core.arrays import Bools, Floats
 from graphbandits.graphs.families import bandit
 from graphbandits.problems.base import Declared, Term, Terms, require_outcome
-from graphbandits.problems.censored import CensoredProblem, rising_actions, yes_or_no
+from graphbandits.problems.censored import CensoredProblem, just_below, rising_actions, yes_or_no
 from graphbandits.problems.spec import (
     YES_OR_NO_HINTS,
     ActionGrid,
@@ -43,6 +43,7 @@ class Price(CensoredProblem):
 
     action_name, value_name, payoff_name = "price", "willingness to pay", "profit"
     outcome_names = ("bought",)
+    has_success = True
     spec = ProblemSpec(
         question="what price to post",
         row="the most that the customer would pay",
@@ -68,6 +69,13 @@ class Price(CensoredProblem):
     def values_behind(self, action: float, outcome: Mapping[str, Any]) -> Sequence[float]:
         require_outcome("a posted price", outcome, ("bought",))
         return (action if yes_or_no("bought", outcome["bought"]) else -1.0,)
+
+    def success_ranges(self) -> Floats:
+        return self._ranges(self.amounts, math.inf)
+
+    def silent_ranges(self) -> Floats:
+        """A visitor who leaves."""
+        return self._ranges(-math.inf, just_below(self.amounts))
 
     def hints(self) -> AutoHints:
         return YES_OR_NO_HINTS._replace(shape_optimism=-0.2, optimism_growth=0.3)

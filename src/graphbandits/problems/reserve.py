@@ -10,7 +10,7 @@ from graphbandits.core.arrays import Floats, read_only
 from graphbandits.core.validation import number, number_array
 from graphbandits.graphs.families import ordered
 from graphbandits.problems.base import Terms, require_outcome
-from graphbandits.problems.censored import CensoredProblem, rising_actions
+from graphbandits.problems.censored import CensoredProblem, just_below, rising_actions
 from graphbandits.problems.spec import AutoHints, ProblemSpec
 
 
@@ -41,6 +41,7 @@ class Reserve(CensoredProblem):
     action_name, value_name, payoff_name = "reserve", "top bid", "revenue"
     outcome_names = ("bids",)
     shows_high_values = True
+    has_success = True
     spec = ProblemSpec(
         question="what reserve to set in a second-price auction",
         row="the top bid",
@@ -78,6 +79,13 @@ class Reserve(CensoredProblem):
         if bids and bids[-1] < action:
             raise ValueError(f"a bid of {bids[-1]:g} did not reach the reserve of {action:g}")
         return [*bids, 0.0, 0.0][:2]
+
+    def success_ranges(self) -> Floats:
+        return self._ranges(self.amounts, math.inf)
+
+    def silent_ranges(self) -> Floats:
+        """An auction with no sale."""
+        return self._ranges(0.0, just_below(self.amounts))
 
     def hints(self) -> AutoHints:
         return AutoHints(shape_optimism=1.1, probes=True)

@@ -127,9 +127,6 @@ class AutoHints(NamedTuple):
     """The log likelihood ratio that shows a jump, before an allowance for the run's length."""
     hidden_side: int = 0
     """The side of the action on which a jump may hide."""
-    climbs: bool = False
-    """Too high an action may cost far more than too low. So on a long grid it starts low, and it
-    never plays much above the highest value that it has seen."""
     mean_prior: float = 4.0
     shape_prior: float = 0.1
     kind_prior: float = 0.12

@@ -11,7 +11,7 @@ from graphbandits.core.validation import number
 from graphbandits.graphs.families import ordered
 from graphbandits.problems.base import Declared, Term, Terms, require_outcome
 from graphbandits.problems.censored import CensoredProblem, rising_actions
-from graphbandits.problems.spec import AutoHints, ProblemSpec
+from graphbandits.problems.spec import ProblemSpec
 
 
 class StockRules(NamedTuple):
@@ -84,18 +84,6 @@ class Stock(CensoredProblem):
         if sold > action:
             raise ValueError(f"sold is {sold:g}, but only {action:g} were stocked")
         return (sold,)
-
-    def hints(self) -> AutoHints:
-        """Profit is concave, so no better level hides far away."""
-        return AutoHints(
-            mean_noise_scale=0.1,
-            shape_optimism=-0.7,
-            alarm=5.0,
-            hidden_side=1,
-            climbs=True,
-            kind_prior=0.03,
-            plan_life=0.01,
-        )
 
     def _require_sense(self, terms: Mapping[str, Any]) -> None:
         if np.any(terms["salvage"] > terms["cost"]):

@@ -42,6 +42,7 @@ class Timeout(CensoredProblem):
 
     action_name, value_name, payoff_name = "limit", "run time", "payoff"
     outcome_names = ("elapsed", "finished")
+    has_success = True
     spec = ProblemSpec(
         question="how long to wait before giving up",
         row="the run time",
@@ -89,6 +90,13 @@ class Timeout(CensoredProblem):
                 f"{action:g}; cancel the decision if it failed for another reason"
             )
         return (elapsed if finished else math.inf,)
+
+    def success_ranges(self) -> Floats:
+        return self._ranges(0.0, self.amounts)
+
+    def silent_ranges(self) -> Floats:
+        """A job that is cut off."""
+        return self._ranges(just_above(self.amounts), math.inf)
 
     def hints(self) -> AutoHints:
         return AutoHints(shape_optimism=1.0, probes=True, alarm=8.0, value_power=0.05)

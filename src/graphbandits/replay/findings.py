@@ -12,8 +12,16 @@ from graphbandits.core.validation import number, whole_number
 from graphbandits.files.text import folded
 from graphbandits.learners import Auto
 from graphbandits.replay.log import LogsBySeries, read_log
+from graphbandits.replay.panel import pooled_actions
 from graphbandits.replay.request import ReplayRequest
-from graphbandits.replay.series import Candidate, ReplaySeries, ScoreRow, candidates_for, series_for
+from graphbandits.replay.series import (
+    Candidate,
+    ReplaySeries,
+    ScoreRow,
+    advice,
+    candidates_for,
+    series_for,
+)
 from graphbandits.report.replay import (
     BEST_FIXED,
     Gain,
@@ -48,6 +56,7 @@ def limit_table(all_series: list[ReplaySeries]) -> list[LimitRow]:
 PAST, FIXED = "Your own choices", "Your fixed choice"
 _ROUNDS_BY_DEFAULT = 100_000
 _BLOCKS = 20
+_LONGEST_DELAY = 100_000
 
 Scores = dict[str, Floats]
 """By name: what `ReplaySeries.scores` gives, as a mean over runs."""
@@ -61,6 +70,15 @@ class Replayed(NamedTuple):
     """Over all series."""
     candidates: list[Candidate]
     first: ReplaySeries
+    delay: int
+    pooled: dict[str, Floats]
+    """The first series' actions, for the candidates that played all the series together."""
+
+    def actions(self, candidate: Candidate, run: int) -> Floats:
+        """In the first series."""
+        if candidate.name in self.pooled:
+            return self.first.capped(self.pooled[candidate.name])
+        return candidate.actions(self.first, self.found.seed, run, self.delay)
 
 
 def replay(request: ReplayRequest) -> Replayed:
@@ -71,8 +89,23 @@ def replay(request: ReplayRequest) -> Replayed:
     runs = min(max(_ROUNDS_BY_DEFAULT // rounds, 1), 20) if request.runs is None else request.runs
     runs, seed = whole_number("runs", runs, most=100_000), settled_seed(request.seed)
     best_fixed = {key: int(series.fixed_totals().argmax()) for key, series in all_series.items()}
+    delay = whole_number("delay", request.delay, 0, _LONGEST_DELAY)
+    envs = {key: series.env for key, series in all_series.items()}
+    pooled = {
+        each.name: pooled_actions(envs, each.learner, delay)
+        for each in candidates
+        if each.pools(all_series.values())
+    }
     scores = {
-        key: _scores(request, series, candidates, runs, seed + place, best_fixed[key])
+        key: _scores(
+            request,
+            series,
+            candidates,
+            runs,
+            seed + place,
+            best_fixed[key],
+            {n: a[key] for n, a in pooled.items()},
+        )
         for place, (key, series) in enumerate(
             tqdm(all_series.items(), unit=" series", leave=False, delay=1, disable=None)
         )
@@ -84,6 +117,7 @@ def replay(request: ReplayRequest) -> Replayed:
     }
     reference = next(name for name in (PAST, FIXED, BEST_FIXED) if name in totals)
     advised = _advised(candidates, totals)
+    together = _pooled_advice(advised, all_series) if advised.name in pooled else {}
     problem = first.env.problem
     learners = [
         LearnerResult(
@@ -103,7 +137,7 @@ def replay(request: ReplayRequest) -> Replayed:
             list(series.env.graph.arms),
             series.env.graph.labels[best_fixed[key]],
             {name: float(each[ScoreRow.LEAST].sum()) for name, each in scores[key].items()},
-            *_next(request, series, advised, seed),
+            *_next(request, series, advised, seed, together.get(key)),
         )
         for key, series in all_series.items()
     ]
@@ -127,7 +161,8 @@ def replay(request: ReplayRequest) -> Replayed:
         advice=advised.name,
         series=series,
     )
-    return Replayed(found, totals, candidates, first)
+    of_first = {name: actions[next(iter(all_series))] for name, actions in pooled.items()}
+    return Replayed(found, totals, candidates, first, delay, of_first)
 
 
 def limits_alone(request: ReplayRequest) -> LogFindings:
@@ -147,11 +182,11 @@ def _all_series(
 ) -> tuple[dict[Any, ReplaySeries], list[str]]:
     made = {key: series_for(request, log) for key, log in reading.series.items()}
     all_series = {key: series for key, series in made.items() if series}
-    advice = f"too few values above zero to judge a grid by; pass {option(request.actions_name)}"
+    remedy = f"too few values above zero to judge a grid by; pass {option(request.actions_name)}"
     if not all_series:
-        raise ValueError(f"{request.file}: column {reading.column!r} has {advice}")
+        raise ValueError(f"{request.file}: column {reading.column!r} has {remedy}")
     left_out = "; ".join([", ".join(key) for key in made if key not in all_series][:3])
-    remark = f"{len(made) - len(all_series):,} series, such as {left_out}, had {advice}."
+    remark = f"{len(made) - len(all_series):,} series, such as {left_out}, had {remedy}."
     return all_series, [remark] if left_out else []
 
 
@@ -162,13 +197,17 @@ def _scores(
     runs: int,
     seed: int,
     best_fixed: int,
+    pooled: dict[str, Floats],
 ) -> Scores:
+    """`pooled` has the actions of the candidates that played all the series together."""
     scores = {BEST_FIXED: series.scores(series.env.problem.amounts[best_fixed])}
     for candidate in candidates:
-        played = range(runs if candidate.is_random else 1)
-        scores[candidate.name] = np.mean(
-            [series.scores(candidate.actions(series, seed, n)) for n in played], 0
-        )
+        if candidate.name in pooled:
+            actions = [series.capped(pooled[candidate.name])]
+        else:
+            played = range(runs if candidate.is_random(series) else 1)
+            actions = [candidate.actions(series, seed, n, request.delay) for n in played]
+        scores[candidate.name] = np.mean([series.scores(each) for each in actions], 0)
     if series.log.past is not None:
         scores[PAST] = series.scores(series.env.problem.amounts_of(series.log.past))
     if request.fixed is not None:
@@ -215,16 +254,30 @@ def _advised(candidates: list[Candidate], totals: Scores) -> Candidate:
     return best if (gain_over(totals[best.name], totals[auto.name]).low or 0) > 0 else auto
 
 
+def _pooled_advice(advised: Candidate, all_series: dict[Any, ReplaySeries]) -> dict[Any, float]:
+    envs = {
+        key: each.env_for_advice() for key, each in all_series.items() if each.next_date is not None
+    }
+    actions = pooled_actions(envs, advised.learner.for_advice())
+    return {key: float(each[-1]) for key, each in actions.items()}
+
+
 def _next(
-    request: ReplayRequest, series: ReplaySeries, advised: Candidate, seed: int
+    request: ReplayRequest,
+    series: ReplaySeries,
+    advised: Candidate,
+    seed: int,
+    amount: float | None,
 ) -> tuple[Any, str | None]:
-    """The next action, and its date."""
+    """The next action, and its date. `amount` is the advice, if that is known already."""
     learner, _ = advised.on(series)
     if advised.tries_every_action(series):
         learner = Auto()
     by_case = request.spec.values != "amounts" and request.features
     date = series.next_date if request.spec.has_one_round_a_date else None
-    action = None if by_case else series.next_action(learner, seed)
+    if amount is None and not by_case:
+        amount = advice(series.env_for_advice(), learner, seed)
+    action = None if amount is None else series.next_action(amount)
     return action, None if date is None else str(date).removesuffix("T00:00:00")
 
 
@@ -236,6 +289,8 @@ def _remarks(
         remarks.append(
             f"{cut_off:,} of the rows were cut off. A choice beyond a cut is scored with a range."
         )
+    if request.delay:
+        remarks.append(f"Rows that each outcome was kept from the learners: {request.delay:,}.")
     if request.stocked:
         remarks.append("Learners may stock up to a quarter more than you ever had before.")
     if opening := sum(series.opening for series in all_series.values()):

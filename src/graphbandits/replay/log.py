@@ -193,6 +193,11 @@ class ReplayLog(NamedTuple):
     stocked: Any
     dates: Any
 
+    @property
+    def is_in_date_order(self) -> bool:
+        has_dates = self.dates is not None and self.dates.dtype.kind == "M"
+        return bool(has_dates and np.all(self.dates[1:] > self.dates[:-1]))
+
     def rows(self, places: Ints | slice) -> "ReplayLog":
         return ReplayLog(
             self.values[places],

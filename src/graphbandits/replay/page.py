@@ -89,7 +89,7 @@ def _plays(replayed: Replayed) -> HeatMap:
     counts: dict[str, list[PlayCounts]] = {candidate.name: [] for candidate in replayed.candidates}
     for run in runs_within(min(found.runs, _MOST_RUNS_SHOWN), _SECONDS_FOR_PLAYS):
         for candidate in replayed.candidates:
-            counts[candidate.name].append(counted(candidate.actions(series, found.seed, run)))
+            counts[candidate.name].append(counted(replayed.actions(candidate, run)))
     if series.log.past is not None:
         counts[PAST] = [counted(series.env.problem.amounts_of(series.log.past))]
     first = f"This and the graph below are of the first series, {', '.join(found.series[0].key)}."

@@ -35,6 +35,9 @@ class ReplayRequest(NamedTuple):
     learners: Sequence[str] | None = None
     runs: int | None = None
     seed: int = 0
+    delay: int = 0
+    pool: bool = True
+    explore: bool = True
 
     @property
     def spec(self) -> ProblemSpec:

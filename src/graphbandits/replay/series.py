@@ -1,6 +1,7 @@
 """One series, ready to be played and scored, and the learners that play it."""
 
 import math
+from collections.abc import Collection
 from dataclasses import replace
 from enum import IntEnum
 from pathlib import Path
@@ -17,6 +18,7 @@ from graphbandits.core.validation import listed
 from graphbandits.envs.replay import History, Replay
 from graphbandits.experiments.recipes import LEARNERS, Recipes
 from graphbandits.learners import Auto, GradientRule, KaplanMeier, Thompson, ThompsonN
+from graphbandits.learners.auto.demand.learner import DemandAuto
 from graphbandits.learners.base import Learner, Setting, checked_learner
 from graphbandits.problems.censored import CensoredProblem
 from graphbandits.problems.spec import opening_length
@@ -30,10 +32,10 @@ from graphbandits.theory.fit import fits, require_fit
 class ActionObserver:
     """Plays one run of a replay, and keeps its actions."""
 
-    def __init__(self, env: Replay, learner: Learner, seed: int, run: int) -> None:
+    def __init__(self, env: Replay, learner: Learner, seed: int, run: int, delay: int = 0) -> None:
         self._amounts = env.problem.amounts
         self.actions = np.zeros(len(env.history.lowest))
-        plan = make_plan(env, None, seed, None, 0, True, 1)
+        plan = make_plan(env, None, seed, None, delay, True, 1)
         Simulation(plan, learner, run, with_best=False, observer=self).play()
 
     def attach(self, calls: dict[str, Call | None], parts: RunParts) -> None:
@@ -41,7 +43,7 @@ class ActionObserver:
         calls["observe"] = Call(_record, self._amounts, self.actions, parts.buffers)
 
 
-def _advice(env: Replay, learner: Learner, seed: int) -> float:
+def advice(env: Replay, learner: Learner, seed: int) -> float:
     """What it thought best in the last round, which it may have passed over to explore."""
     learner = learner.for_advice()
     run = ActionObserver(env, learner, seed, 0)
@@ -96,19 +98,24 @@ class ReplaySeries(NamedTuple):
         Call(_total_each, self.env.history, self.opening, totals)()
         return totals
 
-    def next_action(self, learner: Learner, seed: int) -> Any:
-        """By a learner that has seen all that the log shows. The terms stay as on the last row."""
+    def env_for_advice(self) -> Replay:
+        """All that the log shows, and one more round. The terms stay as on the last row."""
         rounds = len(self.log.values)
         recent = np.arange(max(rounds - _ROUNDS_FOR_ADVICE, 0), rounds)
         log = self.log.rows(np.append(recent, rounds - 1))
         features = np.zeros((len(log.values), 0))
         if (date := self.next_date) is not None:
             features = column("date", np.append(log.dates[:-1], date))[:, np.newaxis]
-        log = log._replace(features=features, names=log.names[: features.shape[1]])
-        env = _replay_of(self.env.problem, log, show_all=True)
-        amount = min(_advice(env, learner, seed), self.ceilings[-1])
-        place = int(np.searchsorted(env.problem.amounts, amount, "right")) - 1
-        return env.graph.labels[max(place, 0)]
+        cut_off = log.cut_off.copy()
+        if self.env.problem.spec and self.env.problem.spec.has_one_round_a_date:
+            log.values[-1], cut_off[-1] = 0.0, True  # A round that shows nothing, to any series.
+        log = log._replace(features=features, names=log.names[: features.shape[1]], cut_off=cut_off)
+        return _replay_of(self.env.problem, log, show_all=True)
+
+    def next_action(self, amount: float) -> Any:
+        amounts = self.env.problem.amounts
+        place = int(np.searchsorted(amounts, min(amount, self.ceilings[-1]), "right")) - 1
+        return self.env.graph.labels[max(place, 0)]
 
     @property
     def next_date(self) -> Any:
@@ -203,9 +210,16 @@ class Candidate(NamedTuple):
     name: str
     learner: Learner
 
-    @property
-    def is_random(self) -> bool:
-        return not isinstance(self.learner, KaplanMeier | GradientRule)
+    def is_random(self, series: ReplaySeries) -> bool:
+        learner = self.learner
+        plays_as = learner.resolve(_setting(series.env)) if isinstance(learner, Auto) else learner
+        return not isinstance(plays_as, KaplanMeier | GradientRule | DemandAuto)
+
+    def pools(self, all_series: Collection[ReplaySeries]) -> bool:
+        """Rows that were shuffled have no future to keep from one another, and no past."""
+        series = next(iter(all_series))
+        is_in_order = all(each.log.is_in_date_order for each in all_series)
+        return len(all_series) > 1 and is_in_order and self.learner.pools(_setting(series.env))
 
     def tries_every_action(self, series: ReplaySeries) -> bool:
         return self.learner.reads_losses(_setting(series.env))
@@ -215,13 +229,21 @@ class Candidate(NamedTuple):
             return replace(self.learner, top=series.top), series.env
         return self.learner, series.near_env if self.tries_every_action(series) else series.env
 
-    def actions(self, series: ReplaySeries, seed: int, run: int) -> Floats:
+    def actions(self, series: ReplaySeries, seed: int, run: int, delay: int) -> Floats:
         """What is scored in each round of one run."""
         learner, env = self.on(series)
-        return series.capped(ActionObserver(env, learner, seed, run).actions)
+        return series.capped(ActionObserver(env, learner, seed, run, delay).actions)
 
 
 def candidates_for(request: ReplayRequest, all_series: list[ReplaySeries]) -> list[Candidate]:
+    auto = Auto(explore=request.explore, pool=request.pool)
+    return [
+        each._replace(learner=auto) if each.name == "Auto" else each
+        for each in _candidates(request, all_series)
+    ]
+
+
+def _candidates(request: ReplayRequest, all_series: list[ReplaySeries]) -> list[Candidate]:
     setting, has_range = _setting(all_series[0].env), all_series[0].env.loss_range is not None
     if request.learners is not None:
         chosen = [_named(name) for name in dict.fromkeys(request.learners)]

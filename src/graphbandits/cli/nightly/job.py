@@ -19,10 +19,10 @@ from graphbandits.cli.nightly.rows import (
 from graphbandits.core.rng import settled_seed
 from graphbandits.core.validation import listed, whole_number
 from graphbandits.files.text import folded
-from graphbandits.learners.auto.auto import Auto
+from graphbandits.learners.base import Learner
 from graphbandits.live.agent import Agent
 from graphbandits.live.batches import RowError
-from graphbandits.live.records import name_of, parts_of
+from graphbandits.live.records import Decision, forecast_cells, name_of, parts_of
 from graphbandits.live.runner import Runner
 from graphbandits.live.store import queries
 from graphbandits.live.store.database import Store
@@ -37,6 +37,7 @@ _LIMITS = ("at_least", "at_most")
 def create(
     path: str | os.PathLike[str],
     problem: Problem,
+    learner: Learner,
     layout: ColumnLayout,
     features: Sequence[str],
     seed: int | None,
@@ -54,7 +55,7 @@ def create(
     remarks = {"layout": asdict(layout)}
     definition = Definition(
         problem,
-        Auto(),
+        learner,
         settled_seed(seed),
         None,
         None,
@@ -152,6 +153,7 @@ class BatchJob:
             **{name: rows.labels(name) for name in naming},
             "id": [each.id for each in decisions],
             action if action not in naming else "arm": [each.arm for each in decisions],
+            **{name: cells for name, cells in _forecasts(decisions).items() if name not in naming},
         }
 
     def update(
@@ -300,6 +302,12 @@ class BatchJob:
         if counts["expired"] and counts["pending"] >= agent._log.runner.stepper.limit:
             which = f" of {name}" if name else ""
             self.remarks.append(f"{counts['expired']:,} decisions{which} have expired unanswered.")
+
+
+def _forecasts(decisions: list[Decision]) -> dict[str, list[Any]]:
+    rows = [forecast_cells(each.forecast, each.explored) for each in decisions]
+    names = dict.fromkeys(name for row in rows for name in row)
+    return {name: [row.get(name) for row in rows] for name in names}
 
 
 def _reported(agent: Agent, number: int, outcome: dict[str, Any] | None, skips: bool) -> str:

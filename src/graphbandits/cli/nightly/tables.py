@@ -10,7 +10,6 @@ from graphbandits.cli.nightly.job import BatchJob
 from graphbandits.core.validation import listed
 from graphbandits.graphs.base import Arm
 from graphbandits.live.agent import Agent
-from graphbandits.live.evaluation.rounds import rounds_to_prove
 from graphbandits.live.records import parts_of
 
 
@@ -29,9 +28,6 @@ def overview(job: BatchJob, names: list[str]) -> pd.DataFrame:
     def row(agent: Agent) -> pd.DataFrame:
         estimates, counts = agent.estimates(), agent.counts
         best = estimates.loc[estimates.best, ["arm", "estimate", "low", "high"]].to_dict("records")
-        if best and (last := rounds_to_prove(agent._log.runner.spec)):
-            found = agent.evaluate([best[0]["arm"]], method="bounds", last=last)
-            best[0] |= found[["estimate", "low", "high"]].iloc[0].to_dict()
         shown = ("decisions", "pending", "outcomes", "cancelled", "expired")
         blank: dict[Any, Any] = dict.fromkeys(("arm", "estimate", "low", "high"), math.nan)
         best_row = blank | estimates.attrs.get("best", best[0] if best else {})

@@ -2,6 +2,9 @@
 
 from graphbandits.learners.base import Learner, Needs, Setting
 
+MOST_FEATURES = 2_000
+"""On a problem."""
+
 
 class AutoLearner(Learner):
     """What `Auto` and the learners that it resolves to have in common."""

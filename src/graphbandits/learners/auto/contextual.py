@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphbandits.core.arrays import Floats, cell
+from graphbandits.core.arrays import Floats, Ints, cell
 from graphbandits.core.protocol import Feedback, State, Turn
 from graphbandits.core.validation import listed
 from graphbandits.learners.auto import AutoLearner
@@ -57,7 +57,7 @@ class ContextualAutoState(NamedTuple):
         plain, notes_used = self.plain, 1 + self.regression.inputs.read(turn)
         plain.catch_up(turn)
         tracker, outlook = plain.posterior.tracker, self.regression.outlook
-        is_trial = turn.rng.uniform() * math.sqrt(turn.t) < self.params.trials
+        is_trial = turn.rng.uniform() * math.sqrt(turn.t) < self.params.trials * plain.explores
         if not self.regression.is_fitted() or not (self.evidence[0] > 0.0 or is_trial):
             return plain.play(plain.advise(turn), turn, notes_used)
         self.regression.foresee(plain.posterior, turn.rng)
@@ -97,9 +97,11 @@ class ContextualAutoState(NamedTuple):
         self.evidence[0] = min(max(evidence, -credit), 4.0 * credit)
 
 
-def new_contextual_state(setting: Setting, params: ContextualAutoParams) -> ContextualAutoState:
+def new_contextual_state(
+    setting: Setting, params: ContextualAutoParams, explores: bool
+) -> ContextualAutoState:
     return ContextualAutoState(
-        plain=new_graph_state(setting, params.graph),
+        plain=new_graph_state(setting, params.graph, explores),
         regression=new_context_model(setting, params.regression),
         evidence=cell(params.credit),
         params=params,
@@ -133,12 +135,17 @@ class ContextualAuto(AutoLearner):
     """`Auto` on a graph with features."""
 
     params: ContextualAutoParams = field(default_factory=ContextualAutoParams)
+    explore: bool = True
 
     def start(self, setting: Setting) -> State:
-        return new_contextual_state(setting, self.params)
+        return new_contextual_state(setting, self.params, self.explore)
 
     def notes(self, setting: Setting) -> int:
         return input_notes(setting, curved=True) + guard_notes(setting)
+
+    def leader(self, setting: Setting, state: Any) -> Ints:
+        leader: Ints = state.plain.looks.last.leader
+        return leader
 
     def explain(self, setting: Setting, state: Any) -> str:
         return contextual_explanation(state, setting)

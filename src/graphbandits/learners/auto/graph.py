@@ -34,6 +34,7 @@ class GraphAutoState(NamedTuple):
     looks: Looks
     guard: Guard
     has_range: bool
+    explores: bool
     next_survey: Ints
 
     def choose(self, turn: Turn) -> int:
@@ -66,6 +67,9 @@ class GraphAutoState(NamedTuple):
 
     def play(self, advice: int, turn: Turn, notes_used: int) -> int:
         """The guard's notes go after the first `notes_used`."""
+        if not self.explores:
+            turn.keep_only(notes_used)
+            return int(self.looks.last.leader[0])
         target, notes = self.looks.last.target[0], turn.notes[notes_used:]
         self.posterior.revisits.ask(target, turn.t)
         self.posterior.refresh(target, turn.rng)
@@ -77,7 +81,8 @@ class GraphAutoState(NamedTuple):
         """Update the guard and clean the losses. Returns whether it had to start again."""
         usual = self.posterior.tracker.usual.now
         low, high = (0.0, 1.0) if self.has_range else (usual.low[0], usual.high[0])
-        self.guard.update(feedback, notes, low, high)
+        if self.explores:
+            self.guard.update(feedback, notes, low, high)
         was_misled = self.posterior.tracker.clean(feedback)
         self.posterior.revisits.answer(feedback, self.posterior.tracker)
         return was_misled
@@ -99,12 +104,13 @@ class GraphAutoState(NamedTuple):
                 posterior.refresh(arm, feedback.rng)
 
 
-def new_graph_state(setting: Setting, params: GraphAutoParams) -> GraphAutoState:
+def new_graph_state(setting: Setting, params: GraphAutoParams, explores: bool) -> GraphAutoState:
     return GraphAutoState(
         posterior=new_arm_posterior(setting, params.posterior),
         looks=new_looks(setting, params.looks),
         guard=new_guard(setting, params.guard),
         has_range=setting.has_range,
+        explores=explores,
         next_survey=zeros(1, np.int64),
     )
 
@@ -154,12 +160,17 @@ class GraphAuto(AutoLearner):
     """`Auto` on a graph without features."""
 
     params: GraphAutoParams = field(default_factory=GraphAutoParams)
+    explore: bool = True
 
     def start(self, setting: Setting) -> State:
-        return new_graph_state(setting, self.params)
+        return new_graph_state(setting, self.params, self.explore)
 
     def notes(self, setting: Setting) -> int:
         return guard_notes(setting)
+
+    def leader(self, setting: Setting, state: Any) -> Ints:
+        leader: Ints = state.looks.last.leader
+        return leader
 
     def explain(self, setting: Setting, state: Any) -> str:
         return graph_explanation(state, setting)

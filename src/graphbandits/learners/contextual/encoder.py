@@ -8,6 +8,7 @@ import numpy as np
 
 from graphbandits._jit.compile import kernel, not_inlined
 from graphbandits.core.arrays import Floats, Ints, zeros
+from graphbandits.core.dates import SECONDS_A_DAY, civil_date, weekday_of
 from graphbandits.core.features import is_category, is_date, seconds_of
 from graphbandits.core.protocol import Turn
 from graphbandits.core.validation import whole_number
@@ -141,16 +142,12 @@ def new_encoder(features: int) -> Encoder:
 
 @kernel
 def _write_calendar(seconds: float, levels: Floats) -> None:
-    days = math.floor(seconds / 86_400)
-    # Years that start in March end in their leap day, and their months follow one formula.
-    of_era = (days + 719_468) % 146_097
-    year = (of_era - of_era // 1460 + of_era // 36_524 - of_era // 146_096) // 365
-    of_year = of_era - (365 * year + year // 4 - year // 100)
-    month = (5 * of_year + 2) // 153
-    levels[0] = (days + 3) % 7
-    levels[1] = (seconds - 86_400 * days) // 3600
-    levels[2] = (month + 2) % 12
-    levels[3] = min((of_year - (153 * month + 2) // 5) // 5, 5)
+    day = math.floor(seconds / SECONDS_A_DAY)
+    _, month, of_month = civil_date(day)
+    levels[0] = weekday_of(day)
+    levels[1] = (seconds - SECONDS_A_DAY * day) // 3600
+    levels[2] = month
+    levels[3] = min(of_month // 5, 5)
 
 
 MOST_FEATURES = 500

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphbandits._jit.calls import DONE, Call
-from graphbandits.core.arrays import Bools, Floats, Ints, read_only
+from graphbandits.core.arrays import Floats, Ints, read_only
 from graphbandits.core.validation import LARGEST_NUMBER
 from graphbandits.graphs.graph import Graph
 from graphbandits.live.arms import translated
@@ -271,21 +271,3 @@ def _context_of(request: Request) -> Any:
         return request.context
     terms = request.row[len(spec.features) :].tolist()
     return dict(zip([*spec.features.names, *spec.terms], [*(request.context or ()), *terms]))
-
-
-_MOST_ROUNDS, _MOST_CELLS = 1_000, 2_000_000
-
-
-def rounds_to_prove(spec: AgentSpec) -> int:
-    """How many of the latest decisions settle the best arm, or 0 if its mean does."""
-    if not (spec.setting.features and isinstance(spec.problem, CensoredProblem)):
-        return 0
-    return min(_MOST_ROUNDS, max(_MOST_CELLS // len(spec.labels), 1))
-
-
-def proven_best(spec: AgentSpec, records: Iterable[Record]) -> Bools:
-    """Marks the arm that is sure to have earned the most, if any round has an outcome."""
-    bounds, best = rounds_from(spec, records).bounds, np.zeros(len(spec.labels), np.bool_)
-    if bounds and len(bounds[0]):
-        best[bounds[0].sum(0).argmax()] = True
-    return best

@@ -1,5 +1,6 @@
 """Decisions and outcomes as rows of a store's log, and back."""
 
+import base64
 import json
 import math
 import time
@@ -7,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from graphbandits.core.arrays import Indices
+from graphbandits.core.arrays import Floats, Indices
 from graphbandits.core.validation import number
+from graphbandits.learners.forecast import Entry
 from graphbandits.live.records import Dropped, Outcome, PendingDecision, StoredDecision
 from graphbandits.live.spec import AgentSpec
 from graphbandits.live.store.definition import decoded, encoded
@@ -32,6 +34,10 @@ def decision_row(step: int, decision: PendingDecision) -> EventRow:
         facts["parts"] = decision.parts.tolist()
     if request.graph is not request.spec.fixed_graph:
         facts["graph"] = request.graph
+    if decision.report is not None:
+        facts["forecast"] = base64.b64encode(decision.report.astype("<f4").tobytes()).decode()
+    if decision.explored is not None:
+        facts["explored"] = decision.explored
     if len(facts) == 2 and type(decision.arm) is int:  # This spares the encoder.
         text = f'{{"arm":{decision.arm},"position":{decision.position}}}'
     else:
@@ -83,10 +89,12 @@ def decision_from(row: EventRow, spec: AgentSpec, is_for_table: bool = False) ->
         raise ValueError(f"decision {row.decision} has an arm that the agent lacks")
     probability = math.nan if row.probability is None else float(row.probability)
     fields = (row.decision, request, spec.action(position, parts), position, probability, parts)
+    report, explored = _report(facts.get("forecast")), facts.get("explored")
     if not is_for_table:
-        return PendingDecision(*fields)
+        return PendingDecision(*fields, None, report, explored)
     probabilities = np.frombuffer(row.chances, "<f4") if row.chances else None
-    return StoredDecision(*fields, probabilities, number("the time", row.time, 0, _LATEST))
+    made = number("the time", row.time, 0, _LATEST)
+    return StoredDecision(*fields, probabilities, report, explored, made)
 
 
 def ending_from(row: EventRow, decision: PendingDecision) -> Outcome | Dropped:
@@ -94,6 +102,15 @@ def ending_from(row: EventRow, decision: PendingDecision) -> Outcome | Dropped:
         return Dropped(decision, "cancelled" if row.kind == "cancelled" else "expired")
     facts = _facts(row.json)
     return checked_outcome(decision, facts["outcome"], facts.get("graph"), facts.get("played"))
+
+
+def _report(logged: str | None) -> Floats | None:
+    if logged is None:
+        return None
+    report = np.frombuffer(base64.b64decode(logged), "<f4")
+    if len(report) < Entry.EFFECTS or np.isnan(report).any():
+        raise ValueError("its forecast is damaged")
+    return report
 
 
 def _positions(logged: list[int], arms: int) -> Indices:

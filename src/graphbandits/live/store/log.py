@@ -6,8 +6,10 @@ import time
 import warnings
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any
 
+from graphbandits.learners.auto.demand.pool import PoolRow
 from graphbandits.live.log import DecisionLog, Result, Work
 from graphbandits.live.records import (
     AgentWarning,
@@ -17,9 +19,9 @@ from graphbandits.live.records import (
     Record,
     decision_in,
 )
-from graphbandits.live.runner import Runner
+from graphbandits.live.runner import Pooling, Runner
 from graphbandits.live.spec import AgentSpec
-from graphbandits.live.store import events, queries, snapshots
+from graphbandits.live.store import events, pool, queries, snapshots
 from graphbandits.live.store.database import Store
 from graphbandits.live.store.definition import Definition, decoded
 from graphbandits.live.store.errors import StoreError, damage_named
@@ -114,6 +116,8 @@ class SqliteLog(DecisionLog):
             else:
                 assert isinstance(event, Outcome | Dropped)
                 self._append(events.ending_row(self._step + 1, event))
+        outcomes = (event for event in runner.events if isinstance(event, Outcome))
+        pool.add_rows(self.store, (each.pool_row for each in outcomes if each.pool_row))
         runner.events.clear()
 
     def _append(self, row: EventRow) -> None:
@@ -139,6 +143,7 @@ class SqliteLog(DecisionLog):
     def _load(self) -> None:
         """Make the runner again, from the snapshot if that serves, and the log after it."""
         self._is_loaded = False
+        self._rebuilt_rows: list[PoolRow] = []
         self._id = queries.series_id(self.store, self.series)
         self._saving = 0.0
         saved = queries.snapshot(self.store, self._id) or SnapshotRow(0, self._version, None)
@@ -179,7 +184,10 @@ class SqliteLog(DecisionLog):
             start = time.perf_counter()
             snapshots.restore(state, self._classes, snapshot)
             self._saving = min(time.perf_counter() - start, 1e-8 * len(snapshot))
-        self.runner = Runner(state, logs_probabilities=True)
+        pooling = Pooling(self.series, partial(pool.reader_for(self.store.path).use, self.store))
+        self.runner = Runner(
+            state, logs_probabilities=True, pooling=pooling if self.series else None
+        )
 
     def _catch_up(self) -> None:
         if self._id is None:
@@ -216,7 +224,9 @@ class SqliteLog(DecisionLog):
             record = self.recall(row.decision)
             if not isinstance(record, PendingDecision):
                 raise KeyError(row.decision)
-            self.runner.redo(events.ending_from(row, record))
+            self.runner.redo(ending := events.ending_from(row, record))
+            if self._why_rebuilt and isinstance(ending, Outcome) and ending.pool_row:
+                self._rebuilt_rows.append(ending.pool_row)
         elif row.kind == "arms":
             self.runner.change_arms(self._spec_from(row), self.latest_outcomes)
             self._note_arms(row.step)
@@ -246,5 +256,7 @@ class SqliteLog(DecisionLog):
         if self._id is not None and (content or self._why_rebuilt):
             row = SnapshotRow(self._step if content else 0, self._version, content)
             queries.replace_snapshot(self.store, self._id, row)
+            pool.add_rows(self.store, self._rebuilt_rows)
+            self._rebuilt_rows = []
         self._work = 0.0
         self._saving = time.perf_counter() - start

@@ -50,7 +50,7 @@ def regret_bound(
 
 def has_bound(learner: Learner, independent: bool, on_problem: bool) -> bool:
     """`independent` says whether losses are independent over rounds, with fixed means."""
-    if on_problem and isinstance(learner, Auto):  # It then plays as another learner, with no guard.
+    if isinstance(learner, Auto) and (on_problem or not learner.explore):  # It has no guard then.
         return False
     return type(learner) in (_BOUNDS if independent else _ADVERSARIAL)
 
@@ -60,6 +60,8 @@ def bound_curve(learner: Learner, setting: Setting, sizes: Sizes, rounds: Any) -
     if type(learner) not in _BOUNDS:  # A subclass may play differently.
         names = ", ".join(kind.__name__ for kind in _BOUNDS)
         raise NoBoundError(f"no bound is stated for {learner.label}; there are bounds for {names}")
+    if isinstance(learner, Auto) and not learner.explore:
+        raise NoBoundError(f"{learner.label} has no bound, since it may never try the best arm")
     if not fits(learner, setting):
         raise NoBoundError(f"{learner.label} has no bound on a graph that does not meet its needs")
     run = BoundTerms(learner, setting, sizes, np.asarray(rounds, np.float64))

@@ -17,7 +17,6 @@ from graphbandits._jit.compile import not_inlined
 from graphbandits.core.arrays import Floats, cell, read_only, zeros
 from graphbandits.core.exp import exp, logistic
 from graphbandits.learners.auto.censored.regression import (
-    InteractionSelector,
     Regression,
     RegressionParams,
     new_regression,
@@ -29,20 +28,13 @@ from graphbandits.learners.auto.censored.shapes import (
     new_hazards,
     new_polya_tree,
 )
+from graphbandits.learners.auto.interactions import InteractionSelector
 from graphbandits.problems.censored import CensoredProblem
 from graphbandits.problems.spec import AutoHints
 
 
-class PriorParams(NamedTuple):
-    """The constants of the first guess at the value."""
-
-    long_grid: int = 136
-    first_rung: int = 32
-    shapes: ShapeParams = ShapeParams()
-
-
 def shape_for(
-    problem: CensoredProblem, edges: Floats, hints: AutoHints, params: PriorParams
+    problem: CensoredProblem, edges: Floats, hints: AutoHints, params: ShapeParams
 ) -> Hazards | PolyaTree:
     if problem.shows_values and problem.payoffs is None:
         return new_hazards(
@@ -50,9 +42,9 @@ def shape_for(
             hints.shape_prior,
             hints.kind_prior,
             from_top=problem.shows_high_values,
-            params=params.shapes,
+            params=params,
         )
-    return new_polya_tree(edges, hints.shape_prior, hints.kind_prior, params.shapes)
+    return new_polya_tree(edges, hints.shape_prior, hints.kind_prior, params)
 
 
 class Axis(NamedTuple):
@@ -66,10 +58,9 @@ class Axis(NamedTuple):
     lowest: float
     highest: float
     """The first and the last edge between cells."""
-    first_stride: float = 0.0
 
 
-def axis_for(problem: CensoredProblem, hints: AutoHints, params: PriorParams) -> Axis:
+def axis_for(problem: CensoredProblem, hints: AutoHints) -> Axis:
     cuts = problem.cuts
     if not hints.value_power or cuts[0] < 0:
         inner = (cuts - cuts[0]) / ((cuts[-1] - cuts[0]) or 1.0)
@@ -83,11 +74,7 @@ def axis_for(problem: CensoredProblem, hints: AutoHints, params: PriorParams) ->
         return Axis(edges, location, 1.0, 1.0, 4.0, location, location)
     finest, ends = float(np.diff(usual).min()), (float(usual[0]), float(usual[-1]))
     location, spread = float(np.median(usual)), max(float(np.std(usual)), 0.7 * finest, 1e-12)
-    noise, stride = spread, 0.0
-    if hints.climbs and len(usual) > params.long_grid:
-        location = float(usual[params.first_rung])
-        noise, stride = min(spread, location / 3), location / 6
-    return Axis(edges, location, noise, max(finest / 8, 1e-9 * spread), 4 * spread, *ends, stride)
+    return Axis(edges, location, spread, max(finest / 8, 1e-9 * spread), 4 * spread, *ends)
 
 
 _SHIFT = math.exp(
@@ -104,10 +91,9 @@ class ForecastParams(NamedTuple):
     # Variances gained in a round: by the centre, times t, and by an echo's weight.
     centre_drift: float = 0.008
     echo_drift: float = 1e-6
-    longest_stride: float = 0.2  # Of the centre: about half as much demand again.
+    longest_stride: float = 0.2  # Of the centre.
     ageing: float = 1e-5
     most_cells: int = 400
-    most_cells_without_features: int = 60
     regression: RegressionParams = RegressionParams()
 
 
@@ -148,10 +134,8 @@ class Jumps(NamedTuple):
         return float(stride)
 
 
-def new_jumps(alarm: float, hidden_side: int, first_stride: float, params: ForecastParams) -> Jumps:
-    return Jumps(
-        np.ones(2), cell(first_stride), cell(), math.exp(alarm), hidden_side, params=params
-    )
+def new_jumps(alarm: float, hidden_side: int, params: ForecastParams) -> Jumps:
+    return Jumps(np.ones(2), cell(), cell(), math.exp(alarm), hidden_side, params=params)
 
 
 _FADING = (0.3, 0.8, 0.95, 0.99)
@@ -263,12 +247,12 @@ def new_forecast(
             *[0.5 * (features or 1) ** -0.5] * features,
         ],
         families=[0] * (1 + ECHOES) + [1] * features,
-        spare=params.most_cells if features else params.most_cells_without_features,
+        spare=params.most_cells * bool(features),
         active=len(selector.enlisted),
         params=params.regression,
     )
     regression.mean[0] = axis.location
-    jumps = new_jumps(hints.alarm, hints.hidden_side, axis.first_stride, params)
+    jumps = new_jumps(hints.alarm, hints.hidden_side, params)
     return Forecast(
         regression, selector, zeros(ECHOES), cell(axis.noise), cell(), jumps, axis, params=params
     )

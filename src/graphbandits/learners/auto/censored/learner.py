@@ -1,39 +1,24 @@
-"""One round of `Auto` on a problem: encode the features, forecast, reshape, and plan."""
+"""One round of `Auto` on a queue of cases: encode the features, forecast, plan, and explore."""
 
-import math
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from graphbandits._jit.compile import kernel, not_inlined
-from graphbandits.core.arrays import Floats, Ints, zeros
+from graphbandits._jit.compile import not_inlined
+from graphbandits.core.arrays import Floats, Ints, read_only, zeros
 from graphbandits.core.protocol import Feedback, State, Turn
 from graphbandits.core.rng import Rng
 from graphbandits.core.validation import whole_number
-from graphbandits.learners.auto import AutoLearner
-from graphbandits.learners.auto.censored.forecast import (
-    ECHOES,
-    Forecast,
-    ForecastParams,
-    PriorParams,
-    axis_for,
-    new_forecast,
-    shape_for,
-)
-from graphbandits.learners.auto.censored.regression import (
-    RegressionParams,
-    new_interaction_selector,
-    scattered,
-)
-from graphbandits.learners.auto.censored.shapes import (
-    FIRST_KIND,
-    KINDS,
-    NO_KIND,
-    Hazards,
-    PolyaTree,
-)
+from graphbandits.learners.auto import MOST_FEATURES, AutoLearner
+from graphbandits.learners.auto.censored.belief import Belief, BeliefParams, new_belief
+from graphbandits.learners.auto.censored.exploring import Explorer, ExplorerParams, new_explorer
+from graphbandits.learners.auto.censored.forecast import ECHOES, axis_for
+from graphbandits.learners.auto.censored.plans import PlanCache, extended_key, new_plans
+from graphbandits.learners.auto.censored.reporting import write_distribution, write_effects
+from graphbandits.learners.auto.censored.shapes import FIRST_KIND, KINDS, NO_KIND
+from graphbandits.learners.auto.censored.waiting import Column, WaitingRoom, new_waiting_room
+from graphbandits.learners.auto.wording import case_effects, problem_explanation
 from graphbandits.learners.base import Setting
 from graphbandits.learners.censored.planner import (
     PiecewisePlanner,
@@ -45,320 +30,250 @@ from graphbandits.learners.censored.planner import (
     new_planner,
 )
 from graphbandits.learners.contextual.encoder import CALENDAR, Encoder, new_encoder
+from graphbandits.learners.forecast import Entry, ForecastReport, new_report
 from graphbandits.problems.censored import CensoredProblem
 from graphbandits.problems.spec import AutoHints
+
+_MOST_RELEASED = 64  # In one call, so that none stalls when an outcome frees many others.
 
 
 class CensoredAutoParams(NamedTuple):
     """The constants of `CensoredAuto`."""
 
     category_prior: float = 0.03
-    probe_rate: float = 0.6  # Over √t.
-    probe_budget: float = 0.5  # Of the best expected payoff.
+    # Without features, round t teaches the costly parts with a chance of √(this/t).
     rounds_all_used: int = 10_000
-    step_budget: float = 0.08  # Of the best expected payoff, over √t.
-    prior: PriorParams = PriorParams()
-    regression: RegressionParams = RegressionParams()
-    forecast: ForecastParams = ForecastParams()
-
-
-class PlanCache(NamedTuple):
-    """The actions planned for recent forecasts, for reuse when one comes again."""
-
-    keys: Ints
-    expiries: Ints
-    arms: Ints
-    life: float
-    """How long a plan is kept, as a share of the rounds so far."""
-
-    def recall(self, key: int, t: int) -> int:
-        """Arm 0 is never kept, and stands for none."""
-        place = scattered(key, len(self.keys))
-        return int(self.arms[place]) if self.keys[place] == key and t < self.expiries[place] else 0
-
-    def keep(self, key: int, t: int, arm: int) -> None:
-        place = scattered(key, len(self.keys))
-        if arm and t >= self.expiries[place]:
-            self.keys[place] = key
-            self.expiries[place] = t + int(self.life * t)
-            self.arms[place] = arm
-
-
-def new_plans(life: float) -> PlanCache:
-    keys, expiries, arms = zeros((3, 4096), np.int64)
-    return PlanCache(keys, expiries, arms, life)
-
-
-@kernel
-def extended_key(key: int, kind: int, location: float, scale: float) -> int:
-    """Forecasts share a key if their scales and centres are within about an eighth of a scale."""
-    rounded = np.float64(scale).view(np.int64) >> 49 << 49
-    steps = int(8.0 * location / np.int64(rounded).view(np.float64))
-    return int(((key * 64 + kind) * 1_000_003 + steps) * 32_771 + (rounded >> 49))
-
-
-PERIODS = (5, 6, 7, 12, 24)
-"""The cycles that it looks for in the rounds' own numbers."""
-MOST_FEATURES = 2_000
+    belief: BeliefParams = BeliefParams()
+    explorer: ExplorerParams = ExplorerParams()
 
 
 class CensoredAutoState(NamedTuple):
     """A decision's notes hold the scaled features, their levels, and each forecast's echoes."""
 
     encoder: Encoder
-    forecasts: tuple[Forecast, ...]
-    shapes: tuple[Hazards | PolyaTree, ...]
+    beliefs: tuple[Belief, ...]
     cells: ValueCells
     planner: PiecewisePlanner | TablePlanner
+    explorer: Explorer
+    waiting: WaitingRoom
+    silences: Floats
+    """For each arm, the interval that it would show if its outcome were the silent one."""
+    successes: Ints
+    """For each arm, the first cell and the stop of those that give the outcome "yes"."""
+    report: ForecastReport
     hints: AutoHints
-    probe_side: int
-    """The direction of the actions that show more, or 0 if it does not probe them."""
     columns: int
     expected_payoffs: Floats
-    distributions: Floats
-    """For each hidden value, the centre and the scale behind the last choice."""
     plans: PlanCache
     reuses_plans: bool
-    has_blind_arm: bool
-    """Whether the first arm shows nothing, as stocking nothing or declining does."""
-    look_due: Ints
-    """The round by which it leaves a blind arm, to see whether things have changed."""
-    last_look: Ints
-    highest_arm: Ints
-    """For a style that climbs."""
     params: CensoredAutoParams
 
     def choose(self, turn: Turn) -> int:
-        features = len(turn.context)
-        numbers, levels = turn.notes[:features], turn.notes[features : features + self.columns]
-        key = self.forecast_values(turn, numbers, levels)
-        probes = (
-            self.probe_side != 0
-            and turn.rng.uniform() ** 2 * (turn.t + 400) < self.params.probe_rate**2
-        )
-        is_routine = self.reuses_plans and not probes and not turn.available.is_on()
-        arm = self.plans.recall(key, turn.t) if is_routine else 0
-        if not arm:
-            arm = self.plan(turn, numbers, levels)
-            if is_routine:
-                self.plans.keep(key, turn.t, arm)
-        return self.look_further(arm, probes, turn)
+        is_wanted, explores = self.report.is_wanted[0], self.report.may_explore[0]
+        if is_wanted:
+            self.catch_up(turn.t, turn.rng)
+        self.forecast_values(turn)
+        arm = best = self.plan(turn, False) if is_wanted or not explores else 0
+        if is_wanted:
+            self.write_report()
+        if explores:
+            arm = self.explore(turn)
+        if is_wanted:
+            self.finish_report(arm, best, turn)
+        return arm
 
-    def forecast_values(self, turn: Turn, numbers: Floats, levels: Floats) -> int:
-        """Fill in the notes and `distributions`, and return the forecasts' key."""
-        features, columns, key = len(numbers), self.columns, 0
+    def forecast_values(self, turn: Turn) -> None:
+        """Fill in the notes, and have each belief predict."""
+        features = len(turn.context)
         if features:
-            self.encoder.encode(turn.context, numbers, levels[: columns - len(PERIODS)])
-        for cycle in range(len(PERIODS)):
-            levels[columns - len(PERIODS) + cycle] = turn.t % PERIODS[cycle]
-        for place in range(len(self.forecasts)):
-            forecast = self.forecasts[place]
+            levels = turn.notes[features : features + self.columns]
+            self.encoder.encode(turn.context, turn.notes[:features], levels)
+        for place in range(len(self.beliefs)):
+            forecast = self.beliefs[place].forecast
             for feature in range(features):
                 if self.encoder.has_categories[feature]:
                     forecast.selector.enlist(feature, self.params.category_prior)
             for echo in range(ECHOES):
-                turn.notes[features + columns + place * ECHOES + echo] = forecast.echoes[echo]
-            location, std, scale = forecast.predict(forecast.echoes, numbers, levels)
-            location += std * (
-                self.hints.mean_noise_scale * turn.rng.normal() - self.hints.mean_optimism
-            )
-            self.distributions[place, 0], self.distributions[place, 1] = location, scale
-            key = extended_key(key, self.kind(place, numbers, levels), location, scale)
-        return key
-
-    def look_further(self, arm: int, probes: bool, turn: Turn) -> int:
-        """The planned arm, or one that shows more."""
-        if probes:
-            arm, self.last_look[0] = turn.available.nearest(self.probe(arm, turn.rng)), turn.t
-        if self.has_blind_arm and not arm and turn.t >= self.look_due[0]:
-            arm, self.last_look[0] = self.best(turn, 1), turn.t
-        if arm:
-            self.look_due[0] = turn.t + 2 + int(math.sqrt(turn.t))
-        return int(arm)
+                turn.notes[features + self.columns + place * ECHOES + echo] = forecast.echoes[echo]
+            self.predict(place, turn.notes)
 
     @not_inlined
-    def plan(self, turn: Turn, numbers: Floats, levels: Floats) -> int:
-        optimism = (
-            self.hints.shape_optimism
-            * min(max(turn.t / 1000, 1.0), 200.0) ** self.hints.optimism_growth
-        )
+    def predict(self, place: int, notes: Floats) -> None:
+        """Rounds differ in kind by the first column that was found to matter."""
+        belief, features = self.beliefs[place], len(self.encoder.rows)
+        numbers, levels = notes[:features], notes[features : features + self.columns]
+        column, kind = belief.forecast.selector.leader[0], NO_KIND
+        if column >= 0 and levels[column] >= 0:
+            kind = FIRST_KIND + int(levels[column]) % KINDS
+            if column < features and self.encoder.is_binned[column]:
+                kind = FIRST_KIND + min(max(int(KINDS / 2 + 10.0 * numbers[column]), 0), KINDS - 1)
+        belief.predict(notes[features + self.columns + place * ECHOES :], numbers, levels, kind)
+
+    def explore(self, turn: Turn) -> int:
+        """The best arm under a forecast that is partly hopeful and partly random, or a look."""
+        hints, explorer, key = self.hints, self.explorer, 0
+        for place in range(len(self.beliefs)):
+            belief = self.beliefs[place]
+            explorer.shifts[place] = (
+                hints.mean_noise_scale * turn.rng.normal() - hints.mean_optimism
+            )
+            location = belief.now.location[0] + explorer.shifts[place] * belief.now.std[0]
+            key = extended_key(key, int(belief.now.kind[0]), location, belief.now.scale[0])
+            key += int(8.0 * belief.members.weights[0])
+        is_drawn = explorer.follows_one_member(turn.rng)
+        explorer.member[0] = self.beliefs[0].draw_member(turn.rng) if is_drawn else -1
+        key = 4 * key + explorer.member[0]
+        probes = explorer.is_probe_due(turn)
+        is_routine = self.reuses_plans and not probes and not turn.available.is_on()
+        arm = self.plans.recall(key, turn.t) if is_routine else 0
+        if not arm:
+            arm = self.plan(turn, True)
+            if is_routine:
+                self.plans.keep(key, turn.t, arm)
+        if probes:
+            arm = explorer.probe(arm, self.expected_payoffs, turn)
+        if explorer.has_blind_arm and not arm:
+            doubt = (self.beliefs[0].now.std[0] / self.beliefs[0].now.scale[0]) ** 2
+            seeing = self.best(turn, 1)
+            cost = self.expected_payoffs[0] - self.expected_payoffs[seeing]
+            arm = seeing if explorer.is_look_due(cost, doubt, self.planner, self.cells, turn) else 0
+        explorer.note_choice(arm, turn.t)
+        return arm
+
+    @not_inlined
+    def plan(self, turn: Turn, explores: bool) -> int:
+        hints, growth = self.hints, min(max(turn.t / 1000, 1.0), 200.0)
+        optimism = explores * hints.shape_optimism * growth**hints.optimism_growth
         for arm in range(len(self.expected_payoffs)):
             self.expected_payoffs[arm] = 0.0
-        for place in range(len(self.shapes)):
-            shape, kind = self.shapes[place], self.kind(place, numbers, levels)
-            location, scale = self.distributions[place, 0], self.distributions[place, 1]
-            shape.fill(kind, location, scale, optimism, self.hints.shape_noise_scale, turn.rng)
-            typical = self.cells.typical[place]
+        for place in range(len(self.beliefs)):
+            belief, shift = self.beliefs[place], explores * self.explorer.shifts[place]
+            belief.fill(int(self.explorer.member[0]) if explores else -1, shift, optimism, explores * hints.shape_noise_scale, turn.rng)
             self.planner.add_expected_payoffs(
-                shape.below, typical, turn.context, place, self.expected_payoffs
+                belief.below, self.cells.typical[place], turn.context, place, self.expected_payoffs
             )
-        if self.hints.climbs and self.highest_arm[0]:
-            for arm in range(self.highest_arm[0] + 1, len(self.expected_payoffs)):
-                self.expected_payoffs[arm] = (
-                    self.expected_payoffs[arm - 1] - 1.0 - abs(self.expected_payoffs[0])
-                )
-        best = self.best(turn, 0)
-        return self.step_up(best, turn) if self.hints.climbs else best
-
-    def step_up(self, best: int, turn: Turn) -> int:
-        """Only the next level shows whether it pays, so it is tried more the less it would cost."""
-        if best + 1 >= min(len(self.expected_payoffs), self.highest_arm[0] + 1):
-            return best
-        gap, budget = (
-            self.expected_payoffs[best] - self.expected_payoffs[best + 1],
-            self.params.step_budget * abs(self.expected_payoffs[best]),
-        )
-        is_tried = turn.rng.uniform() * (gap * math.sqrt(turn.t) + 4.0 * budget) < budget
-        return best + int(is_tried and turn.available.allows(best + 1))
+        return self.best(turn, 0)
 
     def best(self, turn: Turn, first: int) -> int:
         if turn.available.is_on():
             return best_among(self.expected_payoffs, first, turn.available.allowed)
         return best_of(self.expected_payoffs, first)
 
-    def probe(self, best: int, rng: Rng) -> int:
-        """Some steps toward the actions that show more: mostly a few, and never at a great cost."""
-        arm, least = (
-            best,
-            self.expected_payoffs[best]
-            - self.params.probe_budget * abs(self.expected_payoffs[best]),
-        )
-        for step in range(int(len(self.expected_payoffs) ** rng.uniform())):
-            further = arm + self.probe_side
-            if not 0 <= further < len(self.expected_payoffs) or (
-                step and self.expected_payoffs[further] < least
-            ):
-                break
-            arm = further
-        return arm
+    def write_report(self) -> None:
+        belief, numbers = self.beliefs[0], self.report.numbers
+        write_distribution(belief.below, self.cells, not self.hints.value_power, numbers)
+        write_effects(belief, self.cells, numbers[Entry.EFFECTS.value :])
+        for edge in range(len(belief.below)):
+            self.explorer.plain_below[edge] = belief.below[edge]
 
-    def kind(self, place: int, numbers: Floats, levels: Floats) -> int:
-        """Rounds differ in kind by the first column that was found to matter."""
-        column = self.forecasts[place].selector.leader[0]
-        if column < 0 or levels[column] < 0:
-            return NO_KIND
-        if column < len(numbers) and self.encoder.is_binned[column]:
-            return FIRST_KIND + min(max(int(KINDS / 2 + 10.0 * numbers[column]), 0), KINDS - 1)
-        return FIRST_KIND + int(levels[column]) % KINDS
+    def finish_report(self, arm: int, best: int, turn: Turn) -> None:
+        numbers, below = self.report.numbers, self.explorer.plain_below
+        first, stop = self.successes[arm, 0], self.successes[arm, 1]
+        numbers[Entry.EXPLORED.value] = arm != best
+        numbers[Entry.PROBABILITY.value] = below[stop] - below[first] if stop else -1.0
+        if arm or not self.explorer.has_blind_arm:
+            self.waiting.expect(turn.t, turn.notes, self.silences[arm, 0], self.silences[arm, 1])
 
     def update(self, feedback: Feedback) -> None:
-        features, columns, notes = len(feedback.context), self.columns, feedback.notes
-        numbers, levels = notes[:features], notes[features : features + columns]
-        # Late in a run without features, some rounds are plenty for the shape, the costliest part.
-        is_look = feedback.t == self.last_look[0]
-        uses_all = is_look or features > 0
-        learns_shape = (
-            uses_all or feedback.rng.uniform() ** 2 * feedback.t < self.params.rounds_all_used
-        )
-        for place in range(len(self.forecasts)):
-            forecast, shape = self.forecasts[place], self.shapes[place]
-            low = feedback.second_low if place else feedback.low
-            high = feedback.second_high if place else feedback.high
-            first, stop = self.cells.span(place, low, high)
-            highest = self.cells.holding(2.0 * low)
-            self.highest_arm[0] = max(self.highest_arm[0], highest, 1)
-            if is_look and stop == len(shape.edges) - 1:
-                self.look_due[0] = 0  # A forced look that went well is followed by another.
-            echoes = notes[features + columns + place * ECHOES :]
-            location, _, scale = forecast.predict(echoes, numbers, levels)
-            if learns_shape:
-                kind = self.kind(place, numbers, levels)
-                shape.learn(kind, location, scale, first, stop)
-                shape.corrections.finish_round(feedback.t, kind)
-            low, high = (
-                (shape.edges[first] - location) / scale,
-                (shape.edges[stop] - location) / scale,
-            )
-            forecast.learn(feedback.t, levels, scale, low, high)
-            if forecast.chase(feedback.t, location, scale, shape.edges[first], shape.edges[stop]):
-                for group in range(2):
-                    shape.corrections.fade(group, 0.3)
+        low, high, t = feedback.low, feedback.high, feedback.t
+        low2, high2 = feedback.second_low, feedback.second_high
+        if len(self.beliefs) == 1:
+            low2, high2 = low, high
+        if self.waiting.receive(t, low, high, low2, high2):
+            self.learn(t, feedback.notes, low, high, low2, high2, feedback.rng)
+        else:
+            self.catch_up(0, feedback.rng)
+
+    @not_inlined
+    def catch_up(self, coming: int, rng: Rng) -> None:
+        for _ in range(_MOST_RELEASED):
+            t = self.waiting.release(coming)
+            if not t:
+                return
+            row = self.waiting.ring[self.waiting.place(t)]
+            ends, notes = row[Column.BOUNDS.value :], row[Column.NOTES.value :]
+            self.learn(t, notes, ends[0], ends[1], ends[2], ends[3], rng)
+
+    @not_inlined
+    def learn(
+        self, t: int, notes: Floats, low: float, high: float, low2: float, high2: float, rng: Rng
+    ) -> None:
+        features, is_look = len(self.encoder.rows), t == self.explorer.last_look[0]
+        is_full = is_look or features > 0 or rng.uniform() ** 2 * t < self.params.rounds_all_used
+        for place in range(len(self.beliefs)):
+            first, stop = self.cells.span(place, low2 if place else low, high2 if place else high)
+            if stop - first > len(self.cells.cuts):
+                continue  # It showed nothing.
+            self.predict(place, notes)
+            levels = notes[features : features + self.columns]
+            self.beliefs[place].learn(t, levels, first, stop, is_full)
+            self.explorer.note_outcome(t, stop > len(self.cells.cuts), low < high, self.beliefs[place].members.likelihoods[0])
 
 
 def new_censored_state(
-    problem: CensoredProblem, features: int, params: CensoredAutoParams
+    setting: Setting, explores: bool, params: CensoredAutoParams
 ) -> CensoredAutoState:
+    problem, features = setting.problem, setting.features
+    assert isinstance(problem, CensoredProblem)
     whole_number("the number of features for Auto", features, 0, MOST_FEATURES)
-    hints = problem.hints()
-    edges = problem.graph.edges
-    side = int(np.sign(len(edges.reveals(-1)) - len(edges.reveals(0))))
-    axis = axis_for(problem, hints, params.prior)
-    columns, amounts = _columns(features), problem.amounts
-    selector = [
-        new_interaction_selector(columns - len(PERIODS), len(PERIODS), params.regression)
-        for _ in range(problem.depth)
-    ]
-    cells = new_cells(problem)
-    lowest = cells.typical[0, 0] if problem.cuts[0] else 0.0
-    shown = {problem.rules.bounds(amounts[0], value) for value in (lowest, cells.typical[0, -1])}
+    hints, columns, cells = problem.hints(), _columns(features), new_cells(problem)
+    axis = axis_for(problem, hints)
+    ends = np.searchsorted(problem.cuts, problem.success_ranges(), "right")
+    ends[:, 1] += 1
     return CensoredAutoState(
         encoder=new_encoder(features),
-        forecasts=tuple(
-            new_forecast(axis, hints, features, each, params.forecast) for each in selector
+        beliefs=tuple(
+            new_belief(problem, axis, features, columns, params.belief)
+            for _ in range(problem.depth)
         ),
-        shapes=tuple(shape_for(problem, axis.edges, hints, params.prior) for _ in selector),
         cells=cells,
         planner=new_planner(problem),
+        explorer=new_explorer(problem, cells, params.explorer),
+        waiting=new_waiting_room(_notes(features, problem.depth), setting.live),
+        silences=read_only(problem.silent_ranges()),
+        successes=read_only(ends * problem.has_success),
+        report=new_report(1 + columns, explores),
         hints=hints,
-        probe_side=side if hints.probes else 0,
         columns=columns,
-        expected_payoffs=zeros(len(amounts)),
-        distributions=zeros((problem.depth, 2)),
+        expected_payoffs=zeros(len(problem.amounts)),
         plans=new_plans(hints.plan_life),
         reuses_plans=not problem.terms,
-        has_blind_arm=len(shown) == 1 and len(amounts) > 1,
-        look_due=zeros(1, np.int64),
-        last_look=zeros(1, np.int64),
-        highest_arm=zeros(1, np.int64),
         params=params,
     )
 
 
 def _columns(features: int) -> int:
-    return features + len(CALENDAR) * bool(features) + len(PERIODS)
+    return features + len(CALENDAR) * bool(features)
 
 
-def censored_explanation(state: CensoredAutoState, setting: Setting) -> str:
-    return " ".join(_sentences(state, setting))
-
-
-def _sentences(state: CensoredAutoState, setting: Setting) -> Iterator[str]:
-    problem, forecast = setting.problem, state.forecasts[0]
-    assert isinstance(problem, CensoredProblem)
-    yield (
-        f"Auto models the {problem.value_name} itself, from all that each outcome showed of it, "
-        f"and picks the {problem.action_name} with the best expected {problem.payoff_name}."
-    )
-    if not state.distributions[0, 1]:
-        return
-    yield problem.forecast_in_words(state.shapes[0].below, state.cells.typical[0])
-    names = [*_feature_names(setting), *(f"a cycle of {period} rounds" for period in PERIODS)]
-    groups = forecast.selector.columns[forecast.selector.enlisted[: forecast.selector.size[0]]]
-    if len(groups):
-        found = (" by ".join(dict.fromkeys(names[column] for column in each)) for each in groups)
-        yield f"It allows for {'; '.join(found)}."
-
-
-def _feature_names(setting: Setting) -> list[str]:
-    terms = setting.problem.terms if setting.problem else ()
-    given = setting.feature_names or range(setting.features - len(terms))
-    calendar = [f"the {name}" for name in CALENDAR] * bool(setting.features)
-    return [*(f"feature {name!r}" for name in given), *terms, *calendar]
+def _notes(features: int, depth: int) -> int:
+    return features + _columns(features) + ECHOES * depth
 
 
 @dataclass(frozen=True)
 class CensoredAuto(AutoLearner):
-    """`Auto` on a problem with a hidden value. The problem's `hints` add to its constants."""
+    """`Auto` on a problem whose rounds are separate cases. Its `hints` add to the constants."""
 
+    explore: bool = True
     params: CensoredAutoParams = field(default_factory=CensoredAutoParams)
 
     def start(self, setting: Setting) -> State:
-        assert isinstance(setting.problem, CensoredProblem)
-        return new_censored_state(setting.problem, setting.features, self.params)
+        return new_censored_state(setting, self.explore, self.params)
 
     def notes(self, setting: Setting) -> int:
         assert isinstance(setting.problem, CensoredProblem)
-        return setting.features + _columns(setting.features) + ECHOES * setting.problem.depth
+        return _notes(setting.features, setting.problem.depth)
+
+    def report(self, setting: Setting, state: Any) -> ForecastReport:
+        report: ForecastReport = state.report
+        return report
+
+    def withdraw(self, setting: Setting, state: Any, number: int) -> None:
+        state.waiting.withdraw(number)
 
     def explain(self, setting: Setting, state: Any) -> str:
-        return censored_explanation(state, setting)
+        selector = state.beliefs[0].forecast.selector
+        return problem_explanation(setting, state.report, selector.found(), ())
+
+    def effects(self, setting: Setting, numbers: Floats) -> list[str]:
+        return case_effects(setting, numbers)

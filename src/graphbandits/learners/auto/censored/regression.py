@@ -1,17 +1,12 @@
-"""A Kalman filter over the weights of a few active inputs, and the search for more inputs.
+"""A Kalman filter over the weights of a few active inputs."""
 
-Each such group keeps the mean error in each of its cells, and predicts the next error by it. A
-group whose predictions have clearly pointed the right way is enlisted: its cells get weights.
-"""
-
-import itertools
 from typing import NamedTuple
 
 import numpy as np
 
-from graphbandits._jit.compile import kernel, not_inlined
-from graphbandits.core.arrays import Floats, Ints, cells, read_only, zeros
-from graphbandits.learners.contextual.encoder import LEVELS
+from graphbandits._jit.compile import not_inlined
+from graphbandits.core.arrays import Floats, Ints, cells, zeros
+from graphbandits.core.hashing import KeyTable, new_key_table
 
 
 class RegressionCounts(NamedTuple):
@@ -23,19 +18,13 @@ class RegressionCounts(NamedTuple):
 
 
 class RegressionParams(NamedTuple):
-    """The constants of the regression and its search for inputs."""
+    """The constants of the regression."""
 
     usual_prior: float = 0.08
     least_prior: float = 1e-3
     most_prior: float = 10.0
     # The usual prior, and a family's, each count as this many well-measured weights.
     trust: float = 2.0
-    most_found: int = 48
-    most_columns_paired: int = 64
-    # Standard errors. Pairs are many, so they need more.
-    clear_alone: float = 2.7
-    clear_in_pairs: float = 3.7
-    shrinkage: float = 3.0  # Rounds with no error that each cell starts from.
 
 
 class Regression(NamedTuple):
@@ -47,9 +36,9 @@ class Regression(NamedTuple):
     family: Ints
     """Weights of a family share what is learnt of their size. Family 0 keeps its priors."""
     gain: Floats
-    keys: Ints
-    slots: Ints
-    """A hash table from a key to its weight's place."""
+    slots: KeyTable
+    """The weights of indicators, which follow the `fixed` ones."""
+    fixed: int
     counts: RegressionCounts
     active: Ints
     inputs: Floats
@@ -64,17 +53,13 @@ class Regression(NamedTuple):
 
     def put_indicator(self, key: int, family: int, prior: float) -> None:
         """A key above 0 gets a weight when first met, if there is room."""
-        place = scattered(key, len(self.keys))
-        while self.keys[place] and self.keys[place] != key:
-            place = (place + 1) & (len(self.keys) - 1)
-        if not self.keys[place]:
-            slot = self.counts.size[0]
-            if slot == len(self.mean):
-                return
-            self.keys[place], self.slots[place], self.counts.size[0] = key, slot, slot + 1
+        slot = self.fixed + self.slots.slot_of(key)
+        if slot == self.counts.size[0]:
+            self.counts.size[0] += 1
             self.covariance[slot, slot] = self.prior[slot] = prior
             self.family[slot] = family
-        self.put(self.slots[place], 1.0)
+        if slot >= self.fixed:
+            self.put(slot, 1.0)
 
     def predict(self) -> tuple[float, float]:
         """The mean and the variance for the inputs that were put. `learn` may follow."""
@@ -143,15 +128,15 @@ def new_regression(
     priors: list[float], families: list[int], spare: int, active: int, params: RegressionParams
 ) -> Regression:
     """With these weights from the start, and room for `spare` more, `active` of them at a time."""
-    size, capacity, places = len(priors), len(priors) + spare, 1 << (2 * spare).bit_length()
+    size, capacity = len(priors), len(priors) + spare
     regression = Regression(
         mean=zeros(capacity),
         covariance=zeros((capacity, capacity)),
         prior=zeros(capacity),
         family=zeros(capacity, np.int64),
         gain=zeros(capacity),
-        keys=zeros(places, np.int64),
-        slots=zeros(places, np.int64),
+        slots=new_key_table(spare),
+        fixed=size,
         counts=cells(RegressionCounts, np.int64),
         active=zeros(size + active, np.int64),
         inputs=zeros(size + active),
@@ -160,92 +145,3 @@ def new_regression(
     regression.prior[:size], regression.family[:size] = priors, families
     regression.covariance[:size, :size], regression.counts.size[0] = np.diag(priors), size
     return regression
-
-
-@kernel
-def scattered(key: int, size: int) -> int:
-    """A place in a table whose size is a power of two (Fibonacci hashing)."""
-    mixed = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15)
-    return int(np.int64(mixed >> np.uint64(40))) & (size - 1)
-
-
-class InteractionSelector(NamedTuple):
-    """Scores products of inputs, to find the next one worth a weight."""
-
-    columns: Ints
-    """Each group's two columns. Group c is column c, paired with itself."""
-    cell_totals: Floats
-    """By the hash of a cell's key: its total error and total weight."""
-    hits: Floats
-    hit_squares: Floats
-    """For each group, the totals of prediction × error and of its square."""
-    weights: Floats
-    """For each group, the total weight."""
-    priors: Floats
-    """For each group, the variance of its weights if it is enlisted, and otherwise 0."""
-    enlisted: Ints
-    size: Ints
-    leader: Ints
-    """The first column that was found to matter on its own, or −1."""
-    params: RegressionParams
-
-    def cell_key(self, group: int, levels: Floats) -> int:
-        """0 if a column has no level this round."""
-        one, other = int(levels[self.columns[group, 0]]), int(levels[self.columns[group, 1]])
-        return 0 if min(one, other) < 0 else 1 + (group * LEVELS + one) * LEVELS + other
-
-    def enlist(self, group: int, prior: float) -> None:
-        if not self.priors[group] and self.size[0] < len(self.enlisted):
-            self.enlisted[self.size[0]], self.priors[group] = group, prior
-            self.size[0] += 1
-
-    @not_inlined
-    def learn(self, levels: Floats, error: float, weight: float) -> None:
-        """`error` is a standardised error times its weight, which is about 1 for an exact value."""
-        best, most, cell_totals = -1, 0.0, self.cell_totals
-        for group in range(len(self.priors)):
-            key = self.cell_key(group, levels)
-            if not key or self.priors[group]:
-                continue
-            cell = scattered(key, len(cell_totals))
-            hit = error * cell_totals[cell, 0] / (cell_totals[cell, 1] + self.params.shrinkage)
-            cell_totals[cell, 0] += error
-            cell_totals[cell, 1] += weight
-            hits = self.hits[group] = max(self.hits[group] + hit, -3.0)
-            self.hit_squares[group] += hit * hit
-            self.weights[group] += weight
-            clear = self.params.clear_alone if group < len(levels) else self.params.clear_in_pairs
-            if hits * abs(hits) > clear * clear * self.hit_squares[group] and hits > most:
-                best, most = group, hits
-        if best >= 0 and self.size[0] < len(self.enlisted):
-            self.enlist(best, min(max(2.0 * most / self.weights[best], 1e-3), 4.0))
-            if self.leader[0] < 0 and best < len(levels):
-                self.leader[0] = best
-            # What the others have found may be the same thing.
-            for cell in range(len(cell_totals)):
-                cell_totals[cell, 0] = cell_totals[cell, 1] = 0.0
-            for group in range(len(self.hits)):
-                self.hits[group] = self.hit_squares[group] = self.weights[group] = 0.0
-
-
-def new_interaction_selector(
-    paired: int, unpaired: int, params: RegressionParams
-) -> InteractionSelector:
-    """The `unpaired` columns come last."""
-    alone = [(column, column) for column in range(paired + unpaired)]
-    pairs = itertools.combinations(range(max(paired - params.most_columns_paired, 0), paired), 2)
-    columns = np.array([*alone, *pairs], np.int64)
-    groups, leader = len(columns), zeros(1, np.int64)
-    leader[0] = -1
-    return InteractionSelector(
-        columns=read_only(columns),
-        cell_totals=zeros((min(1 << (256 * groups).bit_length(), 2**17), 2)),
-        hits=zeros(groups),
-        hit_squares=zeros(groups),
-        weights=zeros(groups),
-        priors=zeros(groups),
-        enlisted=zeros(min(groups, paired + params.most_found), np.int64),
-        size=zeros(1, np.int64),
-        leader=leader,
-        params=params,
-    )

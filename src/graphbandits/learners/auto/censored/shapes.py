@@ -207,8 +207,8 @@ class Hazards(NamedTuple):
             )
 
     @not_inlined
-    def learn(self, row: int, location: float, scale: float, first: int, stop: int) -> None:
-        """The value lay in a cell from `first` to before `stop`."""
+    def learn(self, row: int, location: float, scale: float, first: int, stop: int) -> float:
+        """The value lay in a cell from `first` to before `stop`. Returns the chance it gave that."""
         corrections, slopes, weights, starts = (
             self.corrections,
             self.odds,
@@ -218,8 +218,10 @@ class Hazards(NamedTuple):
         passed, last = first if self.sign > 0 else len(self.edges) - 1 - stop, starts[-2]
         ended = stop == first + 1 and passed < len(self.edges) - 2
         self.set_odds(row, location, scale, passed + ended, 0.0)
+        chance = 1.0
         for place in range(last, last + passed + ended):
             hazard = slopes[place] / (1.0 + slopes[place])
+            chance *= hazard if place == last + passed else 1.0 - hazard
             slopes[place], weights[place] = -hazard, hazard * (1.0 - hazard)
         if ended:
             slopes[last + passed] += 1.0
@@ -235,6 +237,7 @@ class Hazards(NamedTuple):
                 kept = block % _BLOCK > 0
                 slopes[above] = slopes[start + block] + (slopes[above] if kept else 0.0)
                 weights[above] = weights[start + block] + (weights[above] if kept else 0.0)
+        return chance
 
 
 def new_hazards(
@@ -295,7 +298,8 @@ class PolyaTree(NamedTuple):
         for cell in range(1, cells):
             self.smooth[cell] = self.smooth_below(cell, location, 1.0 / scale)
         for depth in range(self.depths):
-            errors, half = optimism + noise_scale * rng.normal(), 1 << self.depths - depth - 1
+            errors = optimism + (noise_scale * rng.normal() if noise_scale else 0.0)
+            half = 1 << self.depths - depth - 1
             for start in range(0, cells - half, 2 * half):
                 place, low, split, high = self.span(depth, start)
                 share = self.lower_share(row, place, low, split, high)
@@ -304,8 +308,8 @@ class PolyaTree(NamedTuple):
                 below[split] = below[low] + share * (below[high] - below[low])
 
     @not_inlined
-    def learn(self, row: int, location: float, scale: float, first: int, stop: int) -> None:
-        """The value lay in a cell from `first` to before `stop`."""
+    def learn(self, row: int, location: float, scale: float, first: int, stop: int) -> float:
+        """The value lay in a cell from `first` to before `stop`. Returns the chance it gave that."""
         below, cells = self.below, len(self.edges) - 1
         for depth in range(self.depths):
             for end in (first, stop):
@@ -331,6 +335,7 @@ class PolyaTree(NamedTuple):
                         slope - 1.0 + 2.0 * share,
                     )
                     self.corrections.step(group * row, place, prior, slope, slope * curvature)
+        return float(below[stop] - below[first])
 
 
 def new_polya_tree(

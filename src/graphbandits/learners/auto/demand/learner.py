@@ -1,0 +1,215 @@
+"""One period of `Auto` on `Stock`: read the calendar and the features, forecast, and order."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from graphbandits._jit.compile import not_inlined
+from graphbandits.core.arrays import Floats, cell, zeros
+from graphbandits.core.protocol import Feedback, State, Turn
+from graphbandits.core.validation import whole_number
+from graphbandits.learners.auto import MOST_FEATURES, AutoLearner
+from graphbandits.learners.auto.demand.forecaster import (
+    FILTERS,
+    DemandForecaster,
+    ForecasterParams,
+    new_forecaster,
+)
+from graphbandits.learners.auto.demand.inputs import Source
+from graphbandits.learners.auto.demand.ordering import Ordering, new_ordering
+from graphbandits.learners.auto.demand.patterns import CYCLES, columns_for
+from graphbandits.learners.auto.demand.sharing import Loan, new_loan
+from graphbandits.learners.auto.fixed_share import FixedShare, new_fixed_share
+from graphbandits.learners.auto.wording import demand_effects, problem_explanation
+from graphbandits.learners.base import Setting
+from graphbandits.learners.contextual.encoder import Encoder, new_encoder
+from graphbandits.learners.forecast import CHANCES, Entry, ForecastReport, new_report
+from graphbandits.problems.stock import Stock
+
+_MOST_DESCRIPTIONS = 16
+_FIRST_STEPS = 10  # With nothing to go by, it expects this many of the grid's first steps.
+
+
+class DemandAutoParams(NamedTuple):
+    """The constants of `DemandAuto`."""
+
+    optimism: float = 1.2
+    # The first weight of the forecast that other series have corrected.
+    trust: float = 0.95
+    forecaster: ForecasterParams = ForecasterParams()
+
+
+class DemandAutoState(NamedTuple):
+    """A decision's notes hold the factor from other series, the scaled features and their levels."""
+
+    encoder: Encoder
+    forecaster: DemandForecaster
+    ordering: Ordering
+    loan: Loan
+    trust: FixedShare
+    """In the forecast with that factor, and in that without."""
+    report: ForecastReport
+    first_guess: float
+    outcomes: Floats
+    unchanged: Floats
+    """The first few features, or 0 for those that have differed. They describe the series."""
+
+    def choose(self, turn: Turn) -> int:
+        features, forecaster = len(turn.context), self.forecaster
+        numbers, levels = turn.notes[1 : 1 + features], turn.notes[1 + features :]
+        if features:
+            self.encoder.encode(turn.context, numbers, levels[: len(levels) - len(CYCLES)])
+        self.forecast(turn.t, turn.context, turn.notes)
+        shift = float(np.float32(self.loan.shift(forecaster)))  # As a report keeps it.
+        demand, unit = forecaster.distribution, forecaster.now.unit[0]
+        turn.notes[0] = demand.factor[0] = math.exp(shift)
+        demand.trust[0] = self.trust.weights[0]
+        ratio = self.ordering.critical_ratio(turn.context)
+        arm = best = self.ordering.best(demand, ratio, unit, turn)
+        if self.report.may_explore[0]:
+            bolder = self.ordering.exploring_ratio(ratio, forecaster.now.doubt[0])
+            arm = self.ordering.best(demand, bolder, unit, turn)
+            if not self.ordering.levels[arm]:
+                arm = self.ordering.look(demand, ratio, unit, turn)
+        if self.ordering.levels[arm]:
+            self.ordering.now.last_stocked[0] = turn.t
+        if self.report.is_wanted[0]:
+            self.write_report(arm != best, shift)
+        return arm
+
+    @not_inlined
+    def forecast(self, t: int, context: Floats, notes: Floats) -> None:
+        features, forecaster, lent = len(context), self.forecaster, self.loan.now
+        numbers, levels = notes[1 : 1 + features], notes[1 + features :]
+        forecaster.inputs.read(t, context, numbers)
+        forecaster.patterns.write_cycles(t, forecaster.inputs.now.is_dated[0] > 0.0, levels)
+        if forecaster.now.has_started[0]:
+            forecaster.predict(levels, features)
+        elif lent.start_variance[0]:
+            forecaster.guess(lent.start[0], lent.start_variance[0])
+        else:
+            forecaster.guess(-math.inf if forecaster.now.most_sold[0] else self.first_guess, 0.5)
+
+    def update(self, feedback: Feedback) -> None:
+        forecaster, value, is_exact = self.forecaster, feedback.low, feedback.low == feedback.high
+        forecaster.residual.precision[0] = 0.0
+        if not is_exact and value <= 0.0:
+            return
+        for feature in range(len(self.unchanged)):
+            value_now = feedback.context[feature]
+            is_kept = value_now == (self.unchanged[feature] if self.outcomes[0] else value_now)
+            self.unchanged[feature] = value_now if is_kept else 0.0
+        self.outcomes[0] += 1.0
+        self.ordering.note_outcome(feedback, value, is_exact)
+        if not forecaster.now.has_started[0] and not forecaster.open_with(value, is_exact):
+            return
+        self.forecast(feedback.t, feedback.context, feedback.notes)
+        if feedback.notes[0] != 1.0:
+            low, high = forecaster.ends(value, is_exact)
+            for member in range(2):
+                factor = 1.0 if member else feedback.notes[0]
+                upto = forecaster.distribution.own_below(high / factor)
+                self.trust.likelihoods[member] = upto - forecaster.distribution.own_below(
+                    low / factor
+                )
+            self.trust.learn()
+        forecaster.learn(feedback.notes[1 + len(feedback.context) :], value, is_exact)
+
+    @not_inlined
+    def write_report(self, explored: bool, shift: float) -> None:
+        numbers, now, demand = (
+            self.report.numbers,
+            self.forecaster.now,
+            self.forecaster.distribution,
+        )
+        numbers[Entry.EXPLORED.value] = explored
+        numbers[Entry.PROBABILITY.value] = -1.0
+        numbers[Entry.IS_WHOLE.value] = now.unit[0] == 1.0
+        numbers[Entry.POOLED.value] = shift
+        numbers[Entry.START.value] = self.loan.now.start[0]
+        numbers[Entry.START_VARIANCE.value] = self.loan.now.start_variance[0]
+        deviation = math.exp(now.log_mean[0]) * math.sqrt(now.variance[0])
+        value, chance, mean, stride = 1e-3 * now.unit[0], 0.0, 0.0, deviation
+        for place in range(len(CHANCES)):
+            last = value
+            value = demand.quantile(CHANCES[place], last, stride)
+            stride = max(1.2 * (value - last), 0.02 * deviation) if place else 0.5 * deviation
+            kept = value if value > 0.5 * now.unit[0] else 0.0
+            before = numbers[Entry.QUANTILES.value + place - 1] if place else kept
+            mean += (CHANCES[place] - chance) * 0.5 * (before + kept)
+            numbers[Entry.QUANTILES.value + place] = value if now.unit[0] == 1.0 else kept
+            chance = CHANCES[place]
+        numbers[Entry.MEAN.value] = mean + (1.0 - chance) * kept
+        self.write_effects(numbers[Entry.EFFECTS.value :], shift)
+
+    def write_effects(self, effects: Floats, shift: float) -> None:
+        """Each is the log of a factor."""
+        forecaster, inputs, demand = (
+            self.forecaster,
+            self.forecaster.inputs,
+            self.forecaster.distribution,
+        )
+        for source in range(len(effects)):
+            effects[source] = 0.0
+        effects[Source.CLOSURE.value] = math.log1p(-demand.none[0])
+        effects[Source.OTHER_SERIES.value] = demand.trust[0] * shift
+        if not forecaster.now.has_started[0]:
+            return
+        for n in range(FILTERS):
+            share, weights = forecaster.filter_share(n), forecaster.filters[n].weights
+            for one in range(1, inputs.count[0]):
+                slot = inputs.active[one]
+                effects[inputs.sources[slot]] += share * weights[slot] * inputs.values[one]
+        of_special = math.log(forecaster.special_factor())
+        effects[Source.DAY_OF_YEAR.value] = forecaster.now.of_day[0] + of_special
+        effects[Source.PATTERNS.value] = forecaster.now.of_patterns[0]
+
+
+def new_demand_state(
+    problem: Stock, features: int, explores: bool, params: DemandAutoParams
+) -> DemandAutoState:
+    whole_number("the number of features for Auto", features, 0, MOST_FEATURES)
+    levels = problem.amounts
+    step = float(levels[1] - levels[0] if len(levels) > 1 else levels[0])
+    first_unit = 1.0 if step.is_integer() else 0.1 * step
+    forecaster = new_forecaster(features, first_unit, params.forecaster)
+    rate, share = params.forecaster.rate, params.forecaster.share
+    return DemandAutoState(
+        encoder=new_encoder(features),
+        forecaster=forecaster,
+        ordering=new_ordering(problem, params.optimism),
+        loan=new_loan(len(forecaster.inputs.sources)),
+        trust=new_fixed_share([params.trust, 1.0 - params.trust], rate, share),
+        report=new_report(Source.FEATURES + features, explores),
+        first_guess=math.log(levels[0] + _FIRST_STEPS * step),
+        outcomes=cell(),
+        unchanged=zeros(min(features, _MOST_DESCRIPTIONS)),
+    )
+
+
+@dataclass(frozen=True)
+class DemandAuto(AutoLearner):
+    """`Auto` on `Stock`."""
+
+    explore: bool = True
+    params: DemandAutoParams = field(default_factory=DemandAutoParams)
+
+    def start(self, setting: Setting) -> State:
+        assert isinstance(setting.problem, Stock)
+        return new_demand_state(setting.problem, setting.features, self.explore, self.params)
+
+    def notes(self, setting: Setting) -> int:
+        return 1 + setting.features + columns_for(setting.features)
+
+    def report(self, setting: Setting, state: Any) -> ForecastReport:
+        report: ForecastReport = state.report
+        return report
+
+    def explain(self, setting: Setting, state: Any) -> str:
+        groups = state.forecaster.patterns.selector.found()
+        return problem_explanation(setting, state.report, groups, CYCLES)
+
+    def effects(self, setting: Setting, numbers: Floats) -> list[str]:
+        return demand_effects(setting, numbers)
