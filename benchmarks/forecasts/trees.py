@@ -7,6 +7,7 @@ import pandas as pd
 from benchmarks.forecasts.panels import Panel
 
 FITS = 2
+_LONGEST_LAG = 365
 _OPTIONS = {"objective": "quantile", "num_leaves": 31, "learning_rate": 0.06}
 
 
@@ -27,7 +28,7 @@ def inputs(panel: Panel, values: np.ndarray, described: bool) -> tuple[np.ndarra
     ]
     columns = [*((each / scale).to_numpy().T for each in relative), np.log(scale.to_numpy().T)]
     dates = panel.dates
-    columns += [dates.weekday, dates.isocalendar().week.to_numpy(float), dates.dayofyear]
+    columns += [dates.day_of_week, dates.isocalendar().week.to_numpy(float), dates.day_of_year]
     for feature in panel.features.values():
         usual = pd.DataFrame(feature.T).shift().rolling(13, min_periods=1).mean().to_numpy().T
         columns += [feature, feature - usual]
@@ -54,6 +55,41 @@ def orders(panel: Panel, ratio: float, described: bool = False) -> np.ndarray:
         past = np.s_[:, : dates[0]]
         categories = described * len(panel.descriptions)
         model = fit(rows[past], scale[past], panel.values[past], ratio, categories)
-        relative = model.predict(rows[:, dates].reshape(-1, rows.shape[-1]), num_threads=1)
-        found.append(relative.reshape(len(rows), -1) * scale[:, dates])
+        found.append(predict(model, rows[:, dates], scale[:, dates]))
     return np.hstack(found)
+
+
+def predict(model, rows: np.ndarray, scale: np.ndarray) -> np.ndarray:
+    relative = model.predict(rows.reshape(-1, rows.shape[-1]), num_threads=1)
+    return np.maximum(relative.reshape(scale.shape) * scale, 0).round()
+
+
+def orders_from_sales(panel: Panel, ratio: float, imputes: bool) -> np.ndarray:
+    """In the scored dates it sees only its own sales, and drops or imputes those that sold out.
+
+    Imputed demand is the order times the factor by which demand passed such orders before.
+    """
+    values, length, found = panel.values.copy(), len(panel.dates), []
+    for dates in np.array_split(np.arange(length - panel.scored, length), FITS):
+        rows, scale = (each[:, : dates[0]] for each in inputs(panel, values, False))
+        model = fit(rows, scale, values[:, : dates[0]], ratio, 0)
+        if not found:
+            recent = np.s_[:, -panel.scored :]
+            earlier, shown = (
+                predict(model, rows[recent], scale[recent]),
+                values[:, : dates[0]][recent],
+            )
+            is_short = (shown >= earlier) & (earlier > 0)
+            factor = shown[is_short].sum() / earlier[is_short].sum()
+        for date in dates:
+            window = slice(max(date - _LONGEST_LAG, 0), date + 1)
+            features = {name: each[:, window] for name, each in panel.features.items()}
+            part = panel._replace(dates=panel.dates[window], features=features)
+            order = predict(
+                model, *(each[:, -1] for each in inputs(part, values[:, window], False))
+            )
+            sold_out = values[:, date] >= order
+            guess = np.where(imputes & (order > 0), factor * order, np.nan)
+            values[sold_out, date] = guess[sold_out]
+            found.append(order)
+    return np.column_stack(found)

@@ -78,7 +78,9 @@ class Price(CensoredProblem):
         return self._ranges(-math.inf, just_below(self.amounts))
 
     def hints(self) -> AutoHints:
-        return YES_OR_NO_HINTS._replace(shape_optimism=-0.2, optimism_growth=0.3)
+        return YES_OR_NO_HINTS._replace(
+            shape_optimism=-0.2, shape_noise_scale=1.4, optimism_growth=0.3
+        )
 
     @classmethod
     def grid_for(

@@ -1,4 +1,4 @@
-"""Several series of demand played side by side, date by date, so that they learn from each other."""
+"""Several series of demand played date by date, so that they learn from one another."""
 
 from collections.abc import Mapping
 
@@ -90,7 +90,8 @@ def pooled_actions(
     envs: Mapping[tuple[str, ...], Replay], learner: Learner, delay: int = 0
 ) -> dict[tuple[str, ...], Floats]:
     """Each series' levels. No series may have two rows for one date."""
-    names, actions = sorted(envs), {}
+    names = sorted(envs)
+    actions: dict[tuple[str, ...], Floats] = {}
     for first in range(0, len(names), MOST_POOLED):
         lot = names[first : first + MOST_POOLED]
         series = [PanelSeries(name, envs[name], learner, delay) for name in lot]

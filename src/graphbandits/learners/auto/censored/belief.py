@@ -1,4 +1,4 @@
-"""The forecast of one hidden value: a regression with a learnt shape, and two histograms.
+"""The forecast of one hidden value: a shaped regression, and two distribution-free estimates.
 
 They are weighted by fixed share, on the probability that each gave to the interval that was seen.
 """
@@ -15,7 +15,14 @@ from graphbandits.learners.auto.censored.forecast import (
     new_forecast,
     shape_for,
 )
-from graphbandits.learners.auto.censored.histogram import Histogram, ProductLimit, new_histogram, new_product_limit
+from graphbandits.learners.auto.censored.histogram import (
+    Histogram,
+    ProductLimit,
+    even_prior,
+    new_histogram,
+    new_product_limit,
+)
+from graphbandits.learners.auto.censored.rates import Rates, has_rates, new_rates
 from graphbandits.learners.auto.censored.shapes import Hazards, PolyaTree, ShapeParams
 from graphbandits.learners.auto.fixed_share import FixedShare, new_fixed_share
 from graphbandits.learners.auto.interactions import SelectorParams, new_interaction_selector
@@ -31,9 +38,12 @@ class BeliefParams(NamedTuple):
     # Their prior weights, where the regression's is 1.
     slow_prior: float = 0.05
     quick_prior: float = 0.01
+    # A yes or a no shows so little that the quick one needs far longer, and is the better for it.
+    yes_or_no_step: float = 1e-3
+    yes_or_no_prior: float = 0.1
     # Fixed share.
     rate: float = 0.6
-    share: float = 0.002
+    share: float = 0.005
     shape: ShapeParams = ShapeParams()
     selector: SelectorParams = SelectorParams()
     forecast: ForecastParams = ForecastParams()
@@ -54,7 +64,7 @@ class Belief(NamedTuple):
 
     forecast: Forecast
     shape: Hazards | PolyaTree
-    slow: ProductLimit | Histogram
+    slow: ProductLimit | Rates | Histogram
     quick: Histogram
     members: FixedShare
     now: BeliefCells
@@ -66,24 +76,20 @@ class Belief(NamedTuple):
         now.location[0], now.std[0], now.scale[0] = self.forecast.predict(echoes, numbers, levels)
         now.kind[0] = kind
 
-    def draw_member(self, rng: Rng) -> int:
-        uniform, weights = rng.uniform(), self.members.weights
-        return int(uniform > weights[0]) + int(uniform > weights[0] + weights[1])
-
     @not_inlined
-    def fill(self, member: int, shift: float, optimism: float, noise: float, rng: Rng) -> None:
-        """By one member, or by all if that is −1.
+    def fill(self, is_alone: bool, shift: float, optimism: float, noise: float, rng: Rng) -> None:
+        """By all the members, or if `is_alone` by the slow one at its most hopeful.
 
         The centre moves by `shift` standard errors, and the shape as in its own `fill`.
         """
         now, weights, below = self.now, self.members.weights, self.below
-        own = weights[0] if member < 0 else 1.0 * (member == 0)
-        slow = weights[1] if member < 0 else 1.0 * (member == 1)
+        own = 0.0 if is_alone else weights[0]
+        slow = 1.0 if is_alone else weights[1]
         location = now.location[0] + shift * now.std[0]
         self.shape.fill(int(now.kind[0]), location, now.scale[0], optimism, noise, rng)
         for edge in range(1, len(below) - 1):
             below[edge] = own * self.shape.below[edge] + (1.0 - own - slow) * self.quick.below[edge]
-            below[edge] += slow * self.slow.hopeful(edge, shift - optimism)
+            below[edge] += slow * self.slow.hopeful(edge, shift - optimism, is_alone)
 
     @not_inlined
     def learn(self, t: int, levels: Floats, first: int, stop: int, is_full: bool) -> None:
@@ -109,15 +115,18 @@ def new_belief(
     hints, selector = problem.hints(), new_interaction_selector(columns, 0, params.selector)
     below = zeros(len(axis.edges))
     below[-1] = 1.0
-    prior = [1.0, params.slow_prior, params.quick_prior]
-    slow: ProductLimit | Histogram = new_histogram(axis.edges, params.slow_step)
+    prior, quick_step = [1.0, params.slow_prior, params.quick_prior], params.quick_step
+    slow: ProductLimit | Rates | Histogram = new_histogram(axis.edges, params.slow_step)
     if problem.shows_values and problem.payoffs is None:
         slow = new_product_limit(axis.edges, problem.shows_high_values, params.slow_step)
+    elif has_rates(problem):
+        slow = new_rates(even_prior(axis.edges), not problem.shows_high_values, params.slow_step)
+        prior[2], quick_step = params.yes_or_no_prior, params.yes_or_no_step
     return Belief(
         forecast=new_forecast(axis, hints, features, selector, params.forecast),
         shape=shape_for(problem, axis.edges, hints, params.shape),
         slow=slow,
-        quick=new_histogram(axis.edges, params.quick_step),
+        quick=new_histogram(axis.edges, quick_step),
         members=new_fixed_share(prior, params.rate, params.share),
         now=cells(BeliefCells),
         below=below,

@@ -8,6 +8,7 @@ from graphbandits._jit.compile import not_inlined
 from graphbandits.core.arrays import Floats, Ints, cell, read_only, zeros
 from graphbandits.core.protocol import Turn
 from graphbandits.core.rng import Rng
+from graphbandits.learners.auto.censored.rates import has_rates
 from graphbandits.learners.auto.looking import is_look_due
 from graphbandits.learners.censored.planner import PiecewisePlanner, TablePlanner, ValueCells
 from graphbandits.problems.censored import CensoredProblem
@@ -25,8 +26,9 @@ class ExplorerParams(NamedTuple):
     hope: float = 0.5
     # While the forecast is in doubt a look teaches too. This weighs the doubt's share of the noise.
     curiosity: float = 12.0
-    # One forecaster is followed with the chance that this many outcomes in a row are a no.
-    rarity: float = 4.0
+    # The plain rates get this share of the rounds, times the chance of this many noes in a row.
+    most_left_to_rates: float = 0.6
+    rarity: float = 12.0
 
 
 class Explorer(NamedTuple):
@@ -34,11 +36,12 @@ class Explorer(NamedTuple):
 
     shifts: Floats
     """Of each hidden value's centre in this round, in standard errors."""
-    member: Ints
-    """The forecaster that it follows in this round, or −1 for all together."""
-    draws_member: bool
-    highest_share: Floats
-    """Of the recent outcomes, those that left the highest values open, as a sale does."""
+    follows_rates: Ints
+    """Whether this round is left to the plain rates of yes and no."""
+    has_rates: bool
+    yes_is_high: bool
+    yes_share: Floats
+    """Among the recent outcomes, such as a sale or a win."""
     hidden_share: Floats
     """Of the recent outcomes, those that did not show the value."""
     probe_side: int
@@ -54,20 +57,25 @@ class Explorer(NamedTuple):
     """The forecast without hope or noise."""
     payoffs: Floats
     extremes: Floats
-    """Scratch for each arm's payoffs at the lowest and the highest value, and those two forecasts."""
+    """Each arm's payoffs at the lowest and the highest value, and forecasts sure of those."""
     params: ExplorerParams
 
-    def follows_one_member(self, rng: Rng) -> bool:
-        """Members that agree on the actions played must be tried where they differ.
+    def is_time_for_rates(self, rng: Rng) -> bool:
+        """Forecasters that agree on the actions played have to be tried where they differ.
 
-        That costs least, and matters most, where few outcomes are a yes.
+        Where few outcomes are a yes, the regression is furthest from its own shape.
         """
-        return self.draws_member and rng.uniform() < (1.0 - self.highest_share[0]) ** self.params.rarity
+        if not self.has_rates:
+            return False
+        rarity = (1.0 - self.yes_share[0]) ** self.params.rarity
+        return bool(rng.uniform() < self.params.most_left_to_rates * rarity)
 
     def is_probe_due(self, turn: Turn) -> bool:
         if not self.probe_side:
             return False
-        rate = self.params.probe_rate * (1.0 + self.params.blind_probes * self.hidden_share[0] ** 16)
+        rate = self.params.probe_rate * (
+            1.0 + self.params.blind_probes * self.hidden_share[0] ** 16
+        )
         return bool(turn.rng.uniform() ** 2 * (turn.t + 400) < rate * rate)
 
     @not_inlined
@@ -87,7 +95,12 @@ class Explorer(NamedTuple):
 
     @not_inlined
     def is_look_due(
-        self, cost: float, doubt: float, planner: PiecewisePlanner | TablePlanner, cells: ValueCells, turn: Turn
+        self,
+        cost: float,
+        doubt: float,
+        planner: PiecewisePlanner | TablePlanner,
+        cells: ValueCells,
+        turn: Turn,
     ) -> bool:
         """A change would leave the chance of the highest value anywhere from 0 to 1."""
         for end in range(2):
@@ -114,7 +127,7 @@ class Explorer(NamedTuple):
             self.last_seeing[0] = t
 
     def note_outcome(self, t: int, is_highest: bool, is_hidden: bool, chance: float) -> None:
-        self.highest_share[0] += 0.02 * (is_highest - self.highest_share[0])
+        self.yes_share[0] += 0.02 * ((is_highest == self.yes_is_high) - self.yes_share[0])
         self.hidden_share[0] += 0.1 * (is_hidden - self.hidden_share[0])
         if t == self.last_look[0] or not is_highest:
             self.luck[0] = min(self.luck[0] / max(chance, 1e-3), 1e9) if is_highest else 1.0
@@ -130,9 +143,10 @@ def new_explorer(problem: CensoredProblem, cells: ValueCells, params: ExplorerPa
     last_look, last_seeing = zeros((2, 1), np.int64)
     return Explorer(
         shifts=zeros(problem.depth),
-        member=zeros(1, np.int64),
-        draws_member=not problem.shows_values,
-        highest_share=cell(0.5),
+        follows_rates=zeros(1, np.int64),
+        has_rates=has_rates(problem),
+        yes_is_high=not problem.shows_high_values,
+        yes_share=cell(0.5),
         hidden_share=cell(),
         probe_side=side if problem.hints().probes else 0,
         has_blind_arm=len(shown) == 1 and len(amounts) > 1,

@@ -24,12 +24,12 @@ class Histogram(NamedTuple):
     seen: Floats
     least_step: float
 
-    def hopeful(self, edge: int, shift: float) -> float:
+    def hopeful(self, edge: int, shift: float, is_alone: bool) -> float:
         return float(self.below[edge])
 
     @not_inlined
     def learn(self, first: int, stop: int) -> float:
-        """The value lay in a cell from `first` to before `stop`. Returns the chance it gave that."""
+        """The value lay in a cell from `first` to before `stop`. Returns its chance of that."""
         below, under = self.below, self.below[first]
         chance = max(below[stop] - under, 1e-12)
         self.seen[0] += 1.0
@@ -55,7 +55,7 @@ class ProductLimit(NamedTuple):
     from_top: bool
     fading: float
 
-    def hopeful(self, edge: int, shift: float) -> float:
+    def hopeful(self, edge: int, shift: float, is_alone: bool) -> float:
         """`below`, for values that are higher by `shift` standard errors."""
         below, count = self.below[edge], self.at_risk[edge - 1 + self.from_top] + _PRIOR_WEIGHT
         moved = below - shift * math.sqrt(below * (1.0 - below) / count)
@@ -80,17 +80,17 @@ class ProductLimit(NamedTuple):
 
 
 def new_histogram(edges: Floats, least_step: float) -> Histogram:
-    prior = _prior(edges)
+    prior = even_prior(edges)
     return Histogram(prior.copy(), prior, cell(), least_step)
 
 
 def new_product_limit(edges: Floats, from_top: bool, fading: float) -> ProductLimit:
-    prior = _prior(edges)
+    prior = even_prior(edges)
     at_risk, ended = zeros((2, len(edges) - 1))
     return ProductLimit(prior.copy(), prior, at_risk, ended, from_top, fading)
 
 
-def _prior(edges: Floats) -> Floats:
+def even_prior(edges: Floats) -> Floats:
     """It is even along the axis, with a tenth beyond either end. `edges` are the cells'."""
     inner = edges[1:-1][np.isfinite(edges[1:-1])]
     prior = zeros(len(edges))

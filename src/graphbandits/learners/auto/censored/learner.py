@@ -120,9 +120,8 @@ class CensoredAutoState(NamedTuple):
             location = belief.now.location[0] + explorer.shifts[place] * belief.now.std[0]
             key = extended_key(key, int(belief.now.kind[0]), location, belief.now.scale[0])
             key += int(8.0 * belief.members.weights[0])
-        is_drawn = explorer.follows_one_member(turn.rng)
-        explorer.member[0] = self.beliefs[0].draw_member(turn.rng) if is_drawn else -1
-        key = 4 * key + explorer.member[0]
+        explorer.follows_rates[0] = explorer.is_time_for_rates(turn.rng)
+        key = 2 * key + explorer.follows_rates[0]
         probes = explorer.is_probe_due(turn)
         is_routine = self.reuses_plans and not probes and not turn.available.is_on()
         arm = self.plans.recall(key, turn.t) if is_routine else 0
@@ -148,7 +147,13 @@ class CensoredAutoState(NamedTuple):
             self.expected_payoffs[arm] = 0.0
         for place in range(len(self.beliefs)):
             belief, shift = self.beliefs[place], explores * self.explorer.shifts[place]
-            belief.fill(int(self.explorer.member[0]) if explores else -1, shift, optimism, explores * hints.shape_noise_scale, turn.rng)
+            belief.fill(
+                explores and self.explorer.follows_rates[0] > 0,
+                shift,
+                optimism,
+                explores * hints.shape_noise_scale,
+                turn.rng,
+            )
             self.planner.add_expected_payoffs(
                 belief.below, self.cells.typical[place], turn.context, place, self.expected_payoffs
             )
@@ -207,7 +212,12 @@ class CensoredAutoState(NamedTuple):
             self.predict(place, notes)
             levels = notes[features : features + self.columns]
             self.beliefs[place].learn(t, levels, first, stop, is_full)
-            self.explorer.note_outcome(t, stop > len(self.cells.cuts), low < high, self.beliefs[place].members.likelihoods[0])
+            self.explorer.note_outcome(
+                t,
+                stop > len(self.cells.cuts),
+                low < high,
+                self.beliefs[place].members.likelihoods[0],
+            )
 
 
 def new_censored_state(

@@ -208,7 +208,7 @@ class Hazards(NamedTuple):
 
     @not_inlined
     def learn(self, row: int, location: float, scale: float, first: int, stop: int) -> float:
-        """The value lay in a cell from `first` to before `stop`. Returns the chance it gave that."""
+        """The value lay in a cell from `first` to before `stop`. Returns its chance of that."""
         corrections, slopes, weights, starts = (
             self.corrections,
             self.odds,
@@ -309,7 +309,7 @@ class PolyaTree(NamedTuple):
 
     @not_inlined
     def learn(self, row: int, location: float, scale: float, first: int, stop: int) -> float:
-        """The value lay in a cell from `first` to before `stop`. Returns the chance it gave that."""
+        """The value lay in a cell from `first` to before `stop`. Returns its chance of that."""
         below, cells = self.below, len(self.edges) - 1
         for depth in range(self.depths):
             for end in (first, stop):

@@ -64,6 +64,8 @@ class FilterParams(NamedTuple):
     count_drift: float = 0.12
     # An error beyond this many standard deviations counts for less, so a typo does little harm.
     outlier: float = 2.6
+    # How much a surprise makes it doubt a weekday or a month. It falls fast as that becomes known.
+    recurrence: float = 1.0
     # The weights' uncertainty widens a forecast by at most this. Their priors are wide on purpose.
     most_doubt: float = 0.5
 
@@ -90,6 +92,8 @@ class DemandFilter(NamedTuple):
     covariance: Floats
     priors: Floats
     gain: Floats
+    met: Floats
+    """For each weight, the total of its inputs so far."""
     size: Ints
     now: FilterCells
     style: FilterStyle
@@ -140,13 +144,13 @@ class DemandFilter(NamedTuple):
         inputs.values[_LATELY] = lasting
         for slot in range(size):
             gain[slot] = 0.0
-        for one in range(inputs.count[0]):
+        for one in range(inputs.in_use[0]):
             row, value = self.covariance[inputs.active[one]], inputs.values[one]
             for slot in range(size):
                 gain[slot] += row[slot] * value
         log_mean = offset
         doubt = self.drift(inputs) * self.style.level + self.style.lately * (1.0 - lasting**2)
-        for one in range(inputs.count[0]):
+        for one in range(inputs.in_use[0]):
             log_mean += self.weights[inputs.active[one]] * inputs.values[one]
             doubt += gain[inputs.active[one]] * inputs.values[one]
         now.log_mean[0] = log_mean = min(max(log_mean, math.log(_LEAST_MEAN * unit)), usual + 8.0)
@@ -186,7 +190,8 @@ class DemandFilter(NamedTuple):
                 added = style.cycle_drift * min(days, 7.0)
             elif source == Source.SEASON:
                 added = style.season_drift * days / 7.0
-            covariance[slot, slot] = min(covariance[slot, slot] + added, 2.0 * self.priors[slot])
+            if covariance[slot, slot] < 2.0 * self.priors[slot]:
+                covariance[slot, slot] += added
 
     def carry_on(self, row: Floats, ahead: float, left: float, lasting: float) -> None:
         row[_LEVEL] += ahead * row[_TREND]
@@ -239,6 +244,22 @@ class DemandFilter(NamedTuple):
             now.noise[0] = min(max(now.noise[0] * (1.0 + rate * (square - 1.0)), 1e-6), 4.0)
         now.seen[0] += weight * share
 
+    @not_inlined
+    def reconsider_cycles(self, inputs: DemandInputs, value: float, surprise: float) -> None:
+        """After `learn`. A surprise on a weekday or in a month that is little known may recur.
+
+        So its weight is doubted, and a second such outcome is believed. This stands for a prior
+        with long tails.
+        """
+        mean = math.exp(self.now.log_mean[0])
+        size = surprise * min(math.log(value / mean + 0.05) ** 2, 4.0) / self.now.unit[0]
+        for one in range(inputs.in_use[0]):
+            slot, share = inputs.active[one], inputs.values[one]
+            if Source.WEEKDAY <= inputs.sources[slot] <= Source.SEASON:
+                self.met[slot] += share
+                doubt = self.params.recurrence * share * share / (self.met[slot] + 1.0) ** 3
+                self.covariance[slot, slot] += size * doubt
+
     def loosen(self, variance: float) -> None:
         """The level may have jumped, by about the root of this."""
         self.covariance[_LEVEL, _LEVEL] += variance / self.now.unit[0]
@@ -247,6 +268,6 @@ class DemandFilter(NamedTuple):
 def new_demand_filter(capacity: int, style: FilterStyle, params: FilterParams) -> DemandFilter:
     now = cells(FilterCells)
     now.noise[0] = params.first_noise
-    weights, priors, gain = zeros((3, capacity))
+    weights, priors, gain, met = zeros((4, capacity))
     covariance, size = zeros((capacity, capacity)), zeros(1, np.int64)
-    return DemandFilter(weights, covariance, priors, gain, size, now, style, params)
+    return DemandFilter(weights, covariance, priors, gain, met, size, now, style, params)

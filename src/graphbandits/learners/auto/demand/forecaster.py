@@ -56,7 +56,7 @@ class ForecasterParams(NamedTuple):
     # Any period may be closed with this chance. After n closed in a row, it is n/(n + this).
     closures: float = 0.0015
     reopening: float = 1.8
-    # The log of the likelihood ratio that shows a jump in the level, and the variance it then gains.
+    # The log likelihood ratio that shows a jump, and the variance that the level then gains.
     alarm: float = 7.0
     jump: float = 0.2
     # The step of each weekday's own noise, and the share of it that each step forgets.
@@ -111,7 +111,7 @@ class DemandForecaster(NamedTuple):
     distribution: DemandDistribution
     closed_phases: Floats
     phase_noise: Floats
-    """For each weekday, hour or month: how often it is closed, and the log of its noise's factor."""
+    """For each weekday, hour or month: how often it is closed, and its noise's log factor."""
     jump_ratios: Floats
     now: ForecasterCells
     residual: Residual
@@ -235,6 +235,7 @@ class DemandForecaster(NamedTuple):
         for n in range(FILTERS):
             self.filters[n].advance(self.inputs)
             self.filters[n].learn(value, is_exact, now.unit[0], usual)
+            self.filters[n].reconsider_cycles(self.inputs, value, outlier)
             if has_jumped:
                 self.filters[n].loosen(self.params.jump)
         self.distribution.recent.add(value, is_exact, period.phase[0])
@@ -308,7 +309,7 @@ class DemandForecaster(NamedTuple):
     def season(self) -> float:
         """The effect of the time of year on the log of the mean."""
         inputs, total = self.inputs, float(self.now.of_day[0])
-        for one in range(inputs.count[0]):
+        for one in range(inputs.in_use[0]):
             slot = inputs.active[one]
             for n in range(FILTERS * (inputs.sources[slot] == Source.SEASON)):
                 total += self.filter_share(n) * self.filters[n].weights[slot] * inputs.values[one]

@@ -70,15 +70,15 @@ class DemandInputs(NamedTuple):
     """For each weight."""
     active: Ints
     values: Floats
-    count: Ints
-    """The first `count` of `active` and `values` are the row."""
+    in_use: Ints
+    """The first `in_use` of `active` and `values` are the row."""
     day_keys: Ints
     """The ways in which this day may recur each year: by date, by Easter, by weekday. Or 0."""
 
     @not_inlined
     def read(self, t: int, context: Floats, numbers: Floats) -> None:
         self.set_time(t, context)
-        self.count[0] = 0
+        self.in_use[0] = 0
         self.put(Source.LEVEL.value, 0, 1.0)
         self.put(Source.TREND.value, 0, 0.0)
         self.put(Source.LATELY.value, 0, 1.0)
@@ -130,9 +130,9 @@ class DemandInputs(NamedTuple):
         slot = self.slots.slot_of(key_of(source, code))
         if slot >= 0:
             self.sources[slot] = source
-            self.active[self.count[0]] = slot
-            self.values[self.count[0]] = value
-            self.count[0] += 1
+            self.active[self.in_use[0]] = slot
+            self.values[self.in_use[0]] = value
+            self.in_use[0] += 1
 
     def put_calendar(self) -> None:
         now, day = self.now, math.floor(self.now.time[0])
@@ -192,6 +192,6 @@ def new_demand_inputs(features: int) -> DemandInputs:
         sources=zeros(capacity, np.int64),
         active=zeros(16 + features, np.int64),
         values=zeros(16 + features),
-        count=zeros(1, np.int64),
+        in_use=zeros(1, np.int64),
         day_keys=zeros(3, np.int64),
     )

@@ -42,7 +42,7 @@ class DemandAutoParams(NamedTuple):
 
 
 class DemandAutoState(NamedTuple):
-    """A decision's notes hold the factor from other series, the scaled features and their levels."""
+    """A decision's notes hold the other series' factor, the scaled features and their levels."""
 
     encoder: Encoder
     forecaster: DemandForecaster
@@ -159,7 +159,7 @@ class DemandAutoState(NamedTuple):
             return
         for n in range(FILTERS):
             share, weights = forecaster.filter_share(n), forecaster.filters[n].weights
-            for one in range(1, inputs.count[0]):
+            for one in range(1, inputs.in_use[0]):
                 slot = inputs.active[one]
                 effects[inputs.sources[slot]] += share * weights[slot] * inputs.values[one]
         of_special = math.log(forecaster.special_factor())

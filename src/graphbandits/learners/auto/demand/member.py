@@ -1,4 +1,4 @@
-"""One series as a member of a pool: what it borrows before a decision, and gives after an outcome."""
+"""One series in a pool: what it borrows before a decision, and gives after an outcome."""
 
 import math
 from collections.abc import Sequence

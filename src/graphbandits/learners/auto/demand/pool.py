@@ -131,7 +131,8 @@ def _solved(equations: list[Floats]) -> Floats:
     for each in equations:
         total[: len(each), : len(each)] += each
     total[2 : 2 + _SIGNALS, 0] += _RIDGE * np.array(_FIRST_COEFFICIENTS)
-    return np.linalg.solve(total[1:, 1:] + _RIDGE * np.eye(size - 1), total[1:, 0])
+    solution = np.linalg.solve(total[1:, 1:] + _RIDGE * np.eye(size - 1), total[1:, 0])
+    return solution.astype(np.float64)
 
 
 class _Calendar:

@@ -25,7 +25,7 @@ class LoanCells(NamedTuple):
 
 
 class Loan(NamedTuple):
-    """It is written from outside, before a decision. Nothing that the filters learn depends on it."""
+    """It is written from outside, before a decision. The filters learn nothing from it."""
 
     now: LoanCells
     keys: Ints
@@ -41,7 +41,7 @@ class Loan(NamedTuple):
         """
         inputs, total = forecaster.inputs, float(self.now.shift[0])
         if not forecaster.now.has_started[0]:
-            for one in range(Source.WEEKDAY.value, inputs.count[0]):
+            for one in range(Source.WEEKDAY.value, inputs.in_use[0]):
                 total += inputs.values[one] * self.weight_of(inputs.slots.keys[inputs.active[one]])
             return total
         total += self.now.per_season[0] * forecaster.season()
