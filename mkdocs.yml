@@ -67,6 +67,7 @@ nav:
       - Problems: problems.md
       - Features: contexts.md
       - Agent: agent.md
+      - Forecasts: forecasts.md
       - Nightly job: nightly.md
       - Web service: service.md
       - Offline evaluation: evaluation.md

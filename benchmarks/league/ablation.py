@@ -21,6 +21,7 @@ WITHOUT = {
     "Drift and the shared level": {"evidence": inf},
     "The weight on absent arms": {"after_absence": 0.0},
     "Jumps and outages": {"alarm": inf},
+    "The least variance": {"least_variance": 0.0},
     "Fatigue": {"fatigue_evidence": inf},
     "The random part of scores": {"jitter": 0.0},
     "The prior's reach": {"reach": inf},

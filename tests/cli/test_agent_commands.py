@@ -86,7 +86,8 @@ def test_closed_shops_short_deliveries_limits_and_missing_rows(run):
     rows = "date,store,product,at_least,at_most\n"
     rows += "".join(f"2024-03-14,north,{name},40,41\n" for name in ("=bun", "loaf", "cake"))
     printed = run("choose shop.db rows.csv", rows=rows)
-    assert printed.splitlines()[1] in {f"north,'=bun,2024-03-14,1,{level}" for level in (40, 41)}
+    assert printed.splitlines()[0].endswith("level,forecast,forecast_low,forecast_high,explored")
+    assert printed.splitlines()[1].startswith("north,'=bun,2024-03-14,1,40,")
     till = "date,store,product,sold,played,cancelled\n2024-03-14,north,=bun,33.5,33.5,\n"
     till += "2024-03-14,north,loaf,,,yes\n2024-03-14,south,loaf,3,,no\n"
     counts = run("update shop.db till.csv --skip-unknown --json", till=till)
@@ -159,7 +160,7 @@ def test_the_best_level_is_not_the_one_that_only_busy_days_saw(run):
     shown = run("show a.db --json")
     assert [shown["series"][0][name] for name in ("best", "estimate")] == [20, 40]
     assert [each["arm"] for each in shown["estimates"] if each["best"]] == [20]
-    assert "To compare arms" in shown["note"]
+    assert "over the same last 140" in shown["note"]
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,7 @@ def test_a_saturday_peak_is_learnt_at_once(weeks):
     dates = pd.date_range("2024-05-04", periods=7 * weeks + 2)
     demand = np.random.default_rng(weeks).poisson(np.where(dates.day_of_week == 5, 95, 20))
     agent = taught(demand[:-2], dates)
-    assert [agent.predict([date]).arm for date in dates[-2:]] == pytest.approx([97, 21], rel=0.15)
+    assert [agent.predict([date]).arm for date in dates[-2:]] == pytest.approx([97, 21], abs=8)
 
 
 def test_a_december_peak_and_a_trend_are_learnt_from_months():

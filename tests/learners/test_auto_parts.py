@@ -228,6 +228,6 @@ def test_an_unseen_arm_starts_from_what_the_others_have_in_common(slopes, expect
 def test_features_take_over_only_where_they_predict(effect):
     rng, agent = np.random.default_rng(0), gb.Agent(gb.graphs.full(2), features=3, seed=0)
     for x in rng.normal(size=(1500, 3)):
-        losses = [0.5 + effect * x[0], 0.4 - effect * x[0]] + rng.normal(0, 0.1, 2)
+        losses = rng.normal([0.5 + effect * x[0], 0.4 - effect * x[0]], 0.1)
         agent.update(agent.choose(x), losses=dict(enumerate(losses)))
     assert ("have not been seen to predict" in agent.explain()) == (effect == 0)

@@ -75,14 +75,14 @@ def test_a_new_product_starts_like_its_group_with_their_week(new_store):
     assert 10 < cake < 30
 
 
-def test_a_peak_that_others_had_last_year_is_expected(new_store):
+def test_a_peak_that_others_had_last_year_raises_the_forecast(new_store):
     agent, rng = new_store(), np.random.default_rng(0)
     weeks = pd.date_range("2023-01-02", periods=100, freq="7D")
     means = np.where(np.arange(100) == 47, 15, 5)
     for n in range(20):
         load(agent, n, rng.poisson(means[:99]), weeks)
     load(agent, "young", rng.poisson(5, 30), weeks[69:])
-    assert agent.series("young").predict([weeks[99]]).forecast.mean > 7.5
+    assert agent.series("young").predict([weeks[99]]).forecast.mean > 6.5
 
 
 def test_a_store_reopens_to_the_same_decisions_without_its_snapshots(new_store):

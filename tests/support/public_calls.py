@@ -107,6 +107,7 @@ SPECIAL = {
 }
 SPECIAL["problems.Custom"]["values"] = [0, 1, 2]
 NOT_TRIED = {"Decision", "Decisions", "Interrupted", "Learner", "Measure", "Needs", "Results"}
+NOT_TRIED |= {"Forecast", "Prediction"}
 NOT_TRIED |= {"envs.Environment", "graphs.FeedbackGraph", "graphs.Graph", "problems.Problem"}
 NOT_TRIED |= {"Graph.assemble", "Sweep", "Trace", "Graph.sampler", "kit.ArmChange", "kit.Setting"}
 """These are abstract, or hold what they are given, or are for the package's own use."""

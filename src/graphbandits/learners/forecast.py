@@ -14,7 +14,7 @@ CHANCES = (0.001, 0.01, 0.025, *(n / 20 for n in range(1, 20)), 0.975, 0.99, 0.9
 BAND = (0.1, 0.9)
 
 
-class Entry(IntEnum):
+class Reported(IntEnum):
     """The places in a report's numbers. The effects follow the quantiles."""
 
     EXPLORED = 0
@@ -40,7 +40,7 @@ class ForecastReport(NamedTuple):
 
 
 def new_report(effects: int, explores: bool) -> ForecastReport:
-    numbers = zeros(Entry.EFFECTS + effects, np.float32)
+    numbers = zeros(Reported.EFFECTS + effects, np.float32)
     report = ForecastReport(zeros(1, np.int64), zeros(1, np.int64), numbers)
     report.may_explore[0] = explores
     return report
@@ -60,12 +60,12 @@ class Forecast:
     @property
     def mean(self) -> float:
         """The expected value."""
-        return float(self._numbers[Entry.MEAN])
+        return float(self._numbers[Reported.MEAN])
 
     @property
     def probability(self) -> float | None:
         """That the case is good, or that this action sells, wins, finishes or is right."""
-        probability = float(self._numbers[Entry.PROBABILITY])
+        probability = float(self._numbers[Reported.PROBABILITY])
         return None if probability < 0 else probability
 
     @property
@@ -75,9 +75,9 @@ class Forecast:
 
     def quantile(self, q: float) -> float:
         """The value that is not passed, with probability q. It is interpolated between 25 kept."""
-        kept = self._numbers[Entry.QUANTILES : Entry.EFFECTS]
+        kept = self._numbers[Reported.QUANTILES : Reported.EFFECTS]
         value = float(np.interp(number("q", q, 0, 1), CHANCES, kept))
-        return float(math.floor(value + 0.5)) if self._numbers[Entry.IS_WHOLE] else value
+        return float(math.floor(value + 0.5)) if self._numbers[Reported.IS_WHOLE] else value
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Forecast) and np.array_equal(self._numbers, other._numbers)

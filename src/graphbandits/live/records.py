@@ -4,7 +4,7 @@ import datetime
 import json
 import uuid
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, Literal, overload
 
 import numpy as np
@@ -24,8 +24,18 @@ class AgentWarning(UserWarning):
     """An agent went on, but not as it usually does."""
 
 
-@dataclass(slots=True, unsafe_hash=True)
-class Decision:
+class _Remarks:
+    """These are no fields of a `Decision`, so that its fields stay plain data for JSON."""
+
+    __slots__ = ("explored", "forecast")
+    forecast: Forecast | None
+    """What `Auto` expected of a problem's hidden value. None on a graph, and for other learners."""
+    explored: bool | None
+    """True if this is not the action that looked best. None if the learner does not say."""
+
+
+@dataclass(slots=True, unsafe_hash=True, init=False)
+class Decision(_Remarks):
     """One choice of an `Agent`. Its outcome may be reported later, by this record or its `id`."""
 
     id: int
@@ -37,10 +47,24 @@ class Decision:
     probability: float | None
     """Of choosing `arm`. None if the learner cannot say, as in Thompson sampling."""
     probability_kind: Literal["exact", "estimated", "unknown"]
-    forecast: Forecast | None = field(default=None, compare=False)
-    """What `Auto` expected of a problem's hidden value. None on a graph, and for other learners."""
-    explored: bool | None = field(default=None, compare=False)
-    """True if this is not the action that looked best. None if the learner does not say."""
+
+    def __init__(
+        self,
+        id: int,
+        arm: Arm,
+        reveals: tuple[Arm, ...] | None,
+        probability: float | None,
+        probability_kind: Literal["exact", "estimated", "unknown"],
+        forecast: Forecast | None = None,
+        explored: bool | None = None,
+    ) -> None:
+        self.id = id
+        self.arm = arm
+        self.reveals = reveals
+        self.probability = probability
+        self.probability_kind = probability_kind
+        self.forecast = forecast
+        self.explored = explored
 
 
 @dataclass(frozen=True)

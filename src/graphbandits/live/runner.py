@@ -13,7 +13,7 @@ from graphbandits.graphs.graph import Graph
 from graphbandits.learners.auto.demand.learner import DemandAutoState
 from graphbandits.learners.auto.demand.member import PoolMember
 from graphbandits.learners.auto.demand.pool import Pool
-from graphbandits.learners.forecast import Entry, ForecastReport
+from graphbandits.learners.forecast import ForecastReport, Reported
 from graphbandits.live import arms
 from graphbandits.live.checkpoint import Checkpoint
 from graphbandits.live.columns import DecisionColumns, OutcomeColumns
@@ -116,7 +116,7 @@ class Runner:
         if report is not None:
             report.is_wanted[0] = False
             decision.report = report.numbers.copy()
-            decision.explored = report.numbers.item(Entry.EXPLORED) > 0
+            decision.explored = report.numbers.item(Reported.EXPLORED) > 0
         elif stepper.leader is not None:
             decision.explored = position != stepper.leader[0]
         if self._logs_probabilities:

@@ -51,6 +51,9 @@ class ContextualAutoState(NamedTuple):
     regression: ContextModel
     evidence: Floats
     """The log of the ratio of the regressions' likelihood to that of the arms' means."""
+    gains: Floats
+    gain_squares: Floats
+    """Fading sums of its steps and their squares. They only decide what it says of the features."""
     params: ContextualAutoParams
 
     def choose(self, turn: Turn) -> int:
@@ -93,7 +96,10 @@ class ContextualAutoState(NamedTuple):
             added = self.params.share * (self.regression.error(arm, loss) - without)
             gain -= tracker.precisions[n] * added * (2.0 * without + added)
         gain /= tracker.shared.noise[0] + self.regression.pool.noise[0]
-        evidence = self.evidence[0] + min(max(gain, -0.5 * credit), 0.5 * credit)
+        gain = min(max(gain, -0.5 * credit), 0.5 * credit)
+        self.gains[0] = 0.9995 * self.gains[0] + gain
+        self.gain_squares[0] = 0.999 * self.gain_squares[0] + gain * gain
+        evidence = self.evidence[0] + gain
         self.evidence[0] = min(max(evidence, -credit), 4.0 * credit)
 
 
@@ -104,13 +110,14 @@ def new_contextual_state(
         plain=new_graph_state(setting, params.graph, explores),
         regression=new_context_model(setting, params.regression),
         evidence=cell(params.credit),
+        gains=cell(),
+        gain_squares=cell(),
         params=params,
     )
 
 
 def contextual_explanation(state: ContextualAutoState, setting: Setting) -> str:
-    # Useless features let the evidence wander. Useful ones hold it near its top.
-    if state.evidence[0] <= 3.0 * state.params.credit:
+    if state.gains[0] <= 2.0 * math.sqrt(state.gain_squares[0]):
         plain = graph_explanation(state.plain, setting)
         return f"The features have not been seen to predict the losses. {plain}"
     pool, features = state.regression.pool, setting.features

@@ -36,6 +36,8 @@ class TrackerParams(NamedTuple):
     alarm: float = 4.0
     # The noise of all arms counts as this many observations of one arm's, or of a new regime's.
     pooled: float = 12.0
+    # No arm's variance is below this share of that noise: it may not have had its rare sale yet.
+    least_variance: float = 0.7
     drift: DriftParams = DriftParams()
     outliers: OutlierParams = OutlierParams()
     cusum: CusumParams = CusumParams()
@@ -234,8 +236,8 @@ class Tracker(NamedTuple):
         shared.threshold[0] = params.alarm + math.log(shared.seen[0] + 100.0)
         shared.cycle[0] = len(self.tests) * (shared.now[0] + 1.0) / (shared.seen[0] + 1.0)
         for arm in range(len(self.tests)):
-            squares = self.squares[arm] + params.pooled * noise
-            self.variances[arm] = squares / (self.tests[arm] + params.pooled)
+            own = (self.squares[arm] + params.pooled * noise) / (self.tests[arm] + params.pooled)
+            self.variances[arm] = max(own, params.least_variance * noise)
             if bank.speed() > 1e-3:  # An arm's errors are then mostly its drift while unseen.
                 self.variances[arm] = noise
 

@@ -6,24 +6,24 @@ from collections.abc import Sequence
 import numpy as np
 
 from graphbandits.core.arrays import Floats
-from graphbandits.learners.auto.demand.inputs import Source
+from graphbandits.learners.auto.demand.inputs import Effect
 from graphbandits.learners.base import Setting
 from graphbandits.learners.contextual.encoder import CALENDAR
-from graphbandits.learners.forecast import Entry, Forecast, ForecastReport
+from graphbandits.learners.forecast import Forecast, ForecastReport, Reported
 from graphbandits.problems.censored import CensoredProblem
 
 _MOST_EFFECTS = 8
 _SOURCES = {
-    Source.TREND: "the trend",
-    Source.LATELY: "the last few periods",
-    Source.WEEKDAY: "the weekday",
-    Source.HOUR: "the hour",
-    Source.SEASON: "the time of year",
-    Source.MONTH_DAYS: "this month's weekdays and Easter",
-    Source.DAY_OF_YEAR: "this day in earlier years",
-    Source.PATTERNS: "cycles, and features in combination",
-    Source.CLOSURE: "the chance of no demand at all",
-    Source.OTHER_SERIES: "the other series",
+    Effect.TREND: "the trend",
+    Effect.LATELY: "the last few periods",
+    Effect.WEEKDAY: "the weekday",
+    Effect.HOUR: "the hour",
+    Effect.SEASON: "the time of year",
+    Effect.MONTH_DAYS: "this month's weekdays and Easter",
+    Effect.DAY_OF_YEAR: "this day in earlier years",
+    Effect.PATTERNS: "cycles, and features in combination",
+    Effect.CLOSURE: "the chance of no demand at all",
+    Effect.OTHER_SERIES: "the other series",
 }
 
 
@@ -66,15 +66,17 @@ def _largest(effects: Floats, least: float) -> list[int]:
 
 def case_effects(setting: Setting, numbers: Floats) -> list[str]:
     """Each is a change in the mean, to first order."""
-    names, effects = ["the last few cases", *_column_names(setting)], numbers[Entry.EFFECTS :]
-    width = numbers[Entry.EFFECTS - 1] - numbers[Entry.QUANTILES] or 1.0
+    names, effects = ["the last few cases", *_column_names(setting)], numbers[Reported.EFFECTS :]
+    width = numbers[Reported.EFFECTS - 1] - numbers[Reported.QUANTILES] or 1.0
     return [f"{names[n]}: {effects[n]:+.3g}" for n in _largest(effects, 0.002 * width)]
 
 
 def demand_effects(setting: Setting, numbers: Floats) -> list[str]:
     """Each is a factor, with what it adds to the mean when all the others are in place."""
-    names = _SOURCES | dict(enumerate(_feature_names(setting), Source.FEATURES))
-    effects, mean = numbers[Entry.EFFECTS :], float(numbers[Entry.MEAN])
+    names = _SOURCES | dict(enumerate(_feature_names(setting), Effect.FEATURES))
+    if not setting.features:
+        names[Effect.WEEKDAY] = "a cycle of 7 rounds"
+    effects, mean = numbers[Reported.EFFECTS :], float(numbers[Reported.MEAN])
     lines = [
         f"{names[n]}: {math.expm1(effects[n]):+.0%} ({-mean * math.expm1(-effects[n]):+,.1f})"
         for n in _largest(effects, 0.01)

@@ -5,12 +5,23 @@ from collections.abc import Callable, Iterable
 import numpy as np
 import pandas as pd
 
+from graphbandits.core.arrays import Floats
 from graphbandits.live.estimates import half_width
 from graphbandits.live.evaluation.rounds import rounds_from
-from graphbandits.live.records import Record
+from graphbandits.live.records import Outcome, Record
 from graphbandits.live.spec import AgentSpec
 
 _MOST_ROUNDS, _MOST_CELLS = 1_000, 2_000_000
+_LAGS = (1, 5, 6, 7, 12, 24)
+
+
+def _follow_time(amounts: Floats) -> bool:
+    """Whether the amounts played are clearly correlated with those a step or a cycle before."""
+    if len(amounts) < 2:
+        return False
+    moves = amounts - amounts.mean()
+    limit = min(3.0 / len(moves) ** 0.5, 0.5) * float(moves @ moves)
+    return any(moves[lag:] @ moves[:-lag] > limit for lag in _LAGS)
 
 
 def on_the_same_rounds(
@@ -24,8 +35,10 @@ def on_the_same_rounds(
     problem = spec.censored_problem
     assert problem
     last = min(_MOST_ROUNDS, max(_MOST_CELLS // len(spec.labels), 1))
-    rounds = rounds_from(spec, records(last))
-    has_cycles = problem.spec is not None and problem.spec.has_one_round_a_date
+    outcomes = [record for record in records(last) if isinstance(record, Outcome)]
+    rounds = rounds_from(spec, outcomes)
+    is_periodic = problem.spec is not None and problem.spec.has_one_round_a_date
+    has_cycles = is_periodic and _follow_time(np.array([each.hidden[0] for each in outcomes]))
     differ = spec.setting.features or has_cycles or rounds.is_steered or rounds.drifts
     if not (differ and rounds.bounds and len(rounds.seen)):
         return table

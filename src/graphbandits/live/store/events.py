@@ -10,7 +10,7 @@ import numpy as np
 
 from graphbandits.core.arrays import Floats, Indices
 from graphbandits.core.validation import number
-from graphbandits.learners.forecast import Entry
+from graphbandits.learners.forecast import Reported
 from graphbandits.live.records import Dropped, Outcome, PendingDecision, StoredDecision
 from graphbandits.live.spec import AgentSpec
 from graphbandits.live.store.definition import decoded, encoded
@@ -108,7 +108,7 @@ def _report(logged: str | None) -> Floats | None:
     if logged is None:
         return None
     report = np.frombuffer(base64.b64decode(logged), "<f4")
-    if len(report) < Entry.EFFECTS or np.isnan(report).any():
+    if len(report) < Reported.EFFECTS or np.isnan(report).any():
         raise ValueError("its forecast is damaged")
     return report
 

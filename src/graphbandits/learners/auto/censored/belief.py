@@ -10,7 +10,7 @@ from graphbandits.core.arrays import Floats, cells, zeros
 from graphbandits.core.rng import Rng
 from graphbandits.learners.auto.censored.forecast import (
     Axis,
-    Forecast,
+    CentreModel,
     ForecastParams,
     new_forecast,
     shape_for,
@@ -62,7 +62,7 @@ class BeliefCells(NamedTuple):
 class Belief(NamedTuple):
     """The regression is the first member."""
 
-    forecast: Forecast
+    forecast: CentreModel
     shape: Hazards | PolyaTree
     slow: ProductLimit | Rates | Histogram
     quick: Histogram

@@ -144,7 +144,7 @@ _FRESH = tuple(math.sqrt(1 - fading**2) for fading in _FADING)
 _DEVIATION = math.pi / math.sqrt(3)  # Of the standard logistic distribution.
 
 
-class Forecast(NamedTuple):
+class CentreModel(NamedTuple):
     """The location and scale of the hidden value's distribution, learnt from intervals."""
 
     regression: Regression
@@ -239,7 +239,7 @@ def new_forecast(
     features: int,
     selector: InteractionSelector,
     params: ForecastParams,
-) -> Forecast:
+) -> CentreModel:
     regression = new_regression(
         priors=[
             hints.mean_prior,
@@ -253,6 +253,6 @@ def new_forecast(
     )
     regression.mean[0] = axis.location
     jumps = new_jumps(hints.alarm, hints.hidden_side, params)
-    return Forecast(
+    return CentreModel(
         regression, selector, zeros(ECHOES), cell(axis.noise), cell(), jumps, axis, params=params
     )

@@ -17,7 +17,7 @@ from graphbandits.learners.auto.censored.forecast import ECHOES, axis_for
 from graphbandits.learners.auto.censored.plans import PlanCache, extended_key, new_plans
 from graphbandits.learners.auto.censored.reporting import write_distribution, write_effects
 from graphbandits.learners.auto.censored.shapes import FIRST_KIND, KINDS, NO_KIND
-from graphbandits.learners.auto.censored.waiting import Column, WaitingRoom, new_waiting_room
+from graphbandits.learners.auto.censored.waiting import RingColumn, WaitingRoom, new_waiting_room
 from graphbandits.learners.auto.wording import case_effects, problem_explanation
 from graphbandits.learners.base import Setting
 from graphbandits.learners.censored.planner import (
@@ -30,7 +30,7 @@ from graphbandits.learners.censored.planner import (
     new_planner,
 )
 from graphbandits.learners.contextual.encoder import CALENDAR, Encoder, new_encoder
-from graphbandits.learners.forecast import Entry, ForecastReport, new_report
+from graphbandits.learners.forecast import ForecastReport, Reported, new_report
 from graphbandits.problems.censored import CensoredProblem
 from graphbandits.problems.spec import AutoHints
 
@@ -167,15 +167,15 @@ class CensoredAutoState(NamedTuple):
     def write_report(self) -> None:
         belief, numbers = self.beliefs[0], self.report.numbers
         write_distribution(belief.below, self.cells, not self.hints.value_power, numbers)
-        write_effects(belief, self.cells, numbers[Entry.EFFECTS.value :])
+        write_effects(belief, self.cells, numbers[Reported.EFFECTS.value :])
         for edge in range(len(belief.below)):
             self.explorer.plain_below[edge] = belief.below[edge]
 
     def finish_report(self, arm: int, best: int, turn: Turn) -> None:
         numbers, below = self.report.numbers, self.explorer.plain_below
         first, stop = self.successes[arm, 0], self.successes[arm, 1]
-        numbers[Entry.EXPLORED.value] = arm != best
-        numbers[Entry.PROBABILITY.value] = below[stop] - below[first] if stop else -1.0
+        numbers[Reported.EXPLORED.value] = arm != best
+        numbers[Reported.PROBABILITY.value] = below[stop] - below[first] if stop else -1.0
         if arm or not self.explorer.has_blind_arm:
             self.waiting.expect(turn.t, turn.notes, self.silences[arm, 0], self.silences[arm, 1])
 
@@ -196,7 +196,7 @@ class CensoredAutoState(NamedTuple):
             if not t:
                 return
             row = self.waiting.ring[self.waiting.place(t)]
-            ends, notes = row[Column.BOUNDS.value :], row[Column.NOTES.value :]
+            ends, notes = row[RingColumn.BOUNDS.value :], row[RingColumn.NOTES.value :]
             self.learn(t, notes, ends[0], ends[1], ends[2], ends[3], rng)
 
     @not_inlined

@@ -8,7 +8,7 @@ from graphbandits.core.exp import logistic
 from graphbandits.learners.auto.censored.belief import Belief
 from graphbandits.learners.auto.censored.forecast import ECHOES
 from graphbandits.learners.censored.planner import ValueCells
-from graphbandits.learners.forecast import CHANCES, Entry
+from graphbandits.learners.forecast import CHANCES, Reported
 
 
 @large_kernel
@@ -25,10 +25,10 @@ def write_distribution(
             if 0 < cell < len(cuts) and not are_classes and value != math.floor(value):
                 share = (CHANCES[place] - below[cell]) / chance
                 value = cuts[cell - 1] + share * (cuts[cell] - cuts[cell - 1])
-            numbers[Entry.QUANTILES.value + place] = value
+            numbers[Reported.QUANTILES.value + place] = value
             place += 1
-    numbers[Entry.MEAN.value] = mean
-    numbers[Entry.IS_WHOLE.value] = are_classes
+    numbers[Reported.MEAN.value] = mean
+    numbers[Reported.IS_WHOLE.value] = are_classes
 
 
 @large_kernel

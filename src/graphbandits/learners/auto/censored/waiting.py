@@ -30,7 +30,7 @@ class Status(IntEnum):
     ASSUMED = 3
 
 
-class Column(IntEnum):
+class RingColumn(IntEnum):
     """Of a row of the ring. The decision's notes follow."""
 
     NUMBER = 0
@@ -61,19 +61,19 @@ class WaitingRoom(NamedTuple):
 
     def status(self, t: int) -> int:
         row = self.ring[self.place(t)]
-        return int(row[Column.STATUS.value]) if row[Column.NUMBER.value] == t else 0
+        return int(row[RingColumn.STATUS.value]) if row[RingColumn.NUMBER.value] == t else 0
 
     def expect(self, t: int, notes: Floats, low: float, high: float) -> None:
         """Silence means that the value lay from `low` to `high`, or nothing if they are crossed."""
         row = self.ring[self.place(t)]
-        row[Column.NUMBER.value], row[Column.STATUS.value] = t, Status.AWAITED.value
+        row[RingColumn.NUMBER.value], row[RingColumn.STATUS.value] = t, Status.AWAITED.value
         self.set_bounds(t, low, high, low, high)
         for place in range(len(notes)):
-            row[Column.NOTES.value + place] = notes[place]
+            row[RingColumn.NOTES.value + place] = notes[place]
         self.last[0] = t
 
     def set_bounds(self, t: int, low: float, high: float, low2: float, high2: float) -> None:
-        bounds = self.ring[self.place(t)][Column.BOUNDS.value :]
+        bounds = self.ring[self.place(t)][RingColumn.BOUNDS.value :]
         bounds[0], bounds[1], bounds[2], bounds[3] = low, high, low2, high2
 
     def receive(self, t: int, low: float, high: float, low2: float, high2: float) -> bool:
@@ -81,22 +81,22 @@ class WaitingRoom(NamedTuple):
         status, row, now = self.status(t), self.ring[self.place(t)], self.now
         if status == Status.DONE:
             return True
-        bounds = row[Column.BOUNDS.value :]
+        bounds = row[RingColumn.BOUNDS.value :]
         is_silent = bounds[0] <= low and high <= bounds[1]
         now.reports[0] += 1.0
         now.silent_reports[0] += is_silent
         now.longest_delay[0] = max(_FADING * now.longest_delay[0], self.last[0] - t)
         if t < self.first[0]:
-            row[Column.STATUS.value] = Status.DONE.value
+            row[RingColumn.STATUS.value] = Status.DONE.value
             return not (status == Status.ASSUMED and is_silent)
-        row[Column.STATUS.value] = Status.HELD.value
+        row[RingColumn.STATUS.value] = Status.HELD.value
         self.set_bounds(t, low, high, low2, high2)
         return False
 
     def withdraw(self, t: int) -> None:
         """A decision that was cancelled is not waited for."""
         if self.status(t) == Status.AWAITED:
-            self.ring[self.place(t)][Column.STATUS.value] = Status.DONE.value
+            self.ring[self.place(t)][RingColumn.STATUS.value] = Status.DONE.value
 
     def release(self, coming: int) -> int:
         """The next decision to learn from, or 0. Room is made for the one that is `coming`."""
@@ -106,24 +106,24 @@ class WaitingRoom(NamedTuple):
             status, row = self.status(t), self.ring[self.place(t)]
             is_overdue = self.last[0] - t > 1.2 * now.longest_delay[0] + 2.0 and now.reports[0] > 0
             is_one_sided = not now.silent_reports[0]
-            is_one_sided &= row[Column.BOUNDS.value] <= row[Column.BOUNDS.value + 1]
+            is_one_sided &= row[RingColumn.BOUNDS.value] <= row[RingColumn.BOUNDS.value + 1]
             is_clear = not is_one_sided or now.reports[0] >= _REPORTS_TO_JUDGE
             is_pressed = coming - t >= len(self.ring)
             if status == Status.AWAITED and not (is_overdue and is_clear) and not is_pressed:
                 return 0
             self.first[0] += 1
             if status == Status.HELD:
-                row[Column.STATUS.value] = Status.DONE.value
+                row[RingColumn.STATUS.value] = Status.DONE.value
                 return t
             if status == Status.AWAITED and is_overdue and is_one_sided:
-                row[Column.STATUS.value] = Status.ASSUMED.value
+                row[RingColumn.STATUS.value] = Status.ASSUMED.value
                 return t
         self.first[0] = max(self.first[0], coming)
         return 0
 
 
 def new_waiting_room(notes: int, is_used: bool) -> WaitingRoom:
-    width = Column.NOTES + notes
+    width = RingColumn.NOTES + notes
     rows = min(_MOST_NUMBERS // width, _MOST_DECISIONS) if is_used else 1
     first, last = zeros((2, 1), np.int64)
     return WaitingRoom(zeros((rows, width)), first, last, cells(WaitingCells))

@@ -17,7 +17,7 @@ from graphbandits.learners.auto.demand.distribution import (
     gamma_like,
     root_below,
 )
-from graphbandits.learners.auto.demand.inputs import DemandInputs, Source
+from graphbandits.learners.auto.demand.inputs import DemandInputs, Effect
 
 _LEVEL, _TREND, _LATELY = 0, 1, 2  # The first three weights.
 _LEAST_MEAN = 0.02  # In units. Below it, a product could not be seen to wake up.
@@ -107,13 +107,13 @@ class DemandFilter(NamedTuple):
         style = self.style
         for slot in range(self.size[0], inputs.slots.size[0]):
             source, prior = inputs.sources[slot], style.feature / math.sqrt(max(features, 1))
-            if source < Source.WEEKDAY:
+            if source < Effect.WEEKDAY:
                 prior = (_WIDE, 20.0 * style.trend, style.lately)[source]
-            elif source <= Source.HOUR:
+            elif source <= Effect.HOUR:
                 prior = style.cycle
-            elif source == Source.SEASON:
+            elif source == Effect.SEASON:
                 prior = style.season
-            elif source == Source.MONTH_DAYS:
+            elif source == Effect.MONTH_DAYS:
                 prior = self.params.month_days
             self.covariance[slot, slot] = self.priors[slot] = prior
         self.size[0] = inputs.slots.size[0]
@@ -186,9 +186,9 @@ class DemandFilter(NamedTuple):
         days = min(inputs.now.elapsed[0], _LONGEST_WAIT) * inputs.now.length[0]
         for slot in range(3, size):
             source, added = inputs.sources[slot], self.params.feature_drift * self.priors[slot]
-            if source <= Source.HOUR:
+            if source <= Effect.HOUR:
                 added = style.cycle_drift * min(days, 7.0)
-            elif source == Source.SEASON:
+            elif source == Effect.SEASON:
                 added = style.season_drift * days / 7.0
             if covariance[slot, slot] < 2.0 * self.priors[slot]:
                 covariance[slot, slot] += added
@@ -255,7 +255,7 @@ class DemandFilter(NamedTuple):
         size = surprise * min(math.log(value / mean + 0.05) ** 2, 4.0) / self.now.unit[0]
         for one in range(inputs.in_use[0]):
             slot, share = inputs.active[one], inputs.values[one]
-            if Source.WEEKDAY <= inputs.sources[slot] <= Source.SEASON:
+            if Effect.WEEKDAY <= inputs.sources[slot] <= Effect.SEASON:
                 self.met[slot] += share
                 doubt = self.params.recurrence * share * share / (self.met[slot] + 1.0) ** 3
                 self.covariance[slot, slot] += size * doubt

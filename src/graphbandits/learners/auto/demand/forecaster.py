@@ -23,7 +23,7 @@ from graphbandits.learners.auto.demand.filters import (
     FilterStyle,
     new_demand_filter,
 )
-from graphbandits.learners.auto.demand.inputs import DAILY, DemandInputs, Source, new_demand_inputs
+from graphbandits.learners.auto.demand.inputs import DAILY, DemandInputs, Effect, new_demand_inputs
 from graphbandits.learners.auto.demand.patterns import PatternParams, Patterns, new_patterns
 from graphbandits.learners.auto.demand.recent import VIEWS, new_recent_values
 from graphbandits.learners.auto.demand.special_days import (
@@ -74,6 +74,8 @@ class ForecasterCells(NamedTuple):
 
     has_started: Floats
     most_sold: Floats
+    sell_outs: Floats
+    """At that amount, before the start."""
     whole_share: Floats
     """Of the recent values above 0."""
     unit: Floats
@@ -121,7 +123,8 @@ class DemandForecaster(NamedTuple):
         """In place of `predict`, while no demand has an upper bound."""
         now, distribution = self.now, self.distribution
         if now.most_sold[0]:
-            log_mean = max(log_mean, math.log(self.params.growth * now.most_sold[0]))
+            growth = self.params.growth * now.sell_outs[0] ** 0.25
+            log_mean = max(log_mean, math.log(growth * now.most_sold[0]))
             variance = _CLIMBING_VARIANCE
         now.log_mean[0] = log_mean
         now.variance[0] = variance = variance + now.unit[0] * exp(-log_mean)
@@ -188,6 +191,7 @@ class DemandForecaster(NamedTuple):
     def open_with(self, value: float, is_exact: bool) -> bool:
         """Before the start. Returns whether this outcome gives the filters a first level."""
         now = self.now
+        now.sell_outs[0] = 1.0 if value > now.most_sold[0] else now.sell_outs[0] + 1.0
         now.most_sold[0] = max(now.most_sold[0], value)
         now.closed_run[0] = 0.0 if now.most_sold[0] else now.closed_run[0] + 1.0
         if not is_exact or not now.most_sold[0]:
@@ -311,7 +315,7 @@ class DemandForecaster(NamedTuple):
         inputs, total = self.inputs, float(self.now.of_day[0])
         for one in range(inputs.in_use[0]):
             slot = inputs.active[one]
-            for n in range(FILTERS * (inputs.sources[slot] == Source.SEASON)):
+            for n in range(FILTERS * (inputs.sources[slot] == Effect.SEASON)):
                 total += self.filter_share(n) * self.filters[n].weights[slot] * inputs.values[one]
         return total
 

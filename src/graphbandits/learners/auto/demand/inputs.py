@@ -18,7 +18,7 @@ _GAPS = 12
 _MOST_CATEGORIES = 48
 
 
-class Source(IntEnum):
+class Effect(IntEnum):
     """What a weight, or an effect on a forecast, is of. Feature n is `FEATURES` + n."""
 
     LEVEL = 0
@@ -79,12 +79,12 @@ class DemandInputs(NamedTuple):
     def read(self, t: int, context: Floats, numbers: Floats) -> None:
         self.set_time(t, context)
         self.in_use[0] = 0
-        self.put(Source.LEVEL.value, 0, 1.0)
-        self.put(Source.TREND.value, 0, 0.0)
-        self.put(Source.LATELY.value, 0, 1.0)
+        self.put(Effect.LEVEL.value, 0, 1.0)
+        self.put(Effect.TREND.value, 0, 0.0)
+        self.put(Effect.LATELY.value, 0, 1.0)
         self.put_calendar()
         for feature in range(len(numbers)):
-            source = Source.FEATURES.value + feature
+            source = Effect.FEATURES.value + feature
             if numbers[feature]:
                 self.put(source, 0, numbers[feature])
             elif is_category(context[feature]):
@@ -141,22 +141,22 @@ class DemandInputs(NamedTuple):
             self.day_keys[way] = 0
         now.phase[0] = weekday
         if length < DAILY:
-            self.put(Source.WEEKDAY.value, weekday, 1.0)
+            self.put(Effect.WEEKDAY.value, weekday, 1.0)
         if not now.is_dated[0]:
             return
         if length < HOURLY:
             now.phase[0] = hour = int(24.0 * (now.time[0] - day) + 1e-6)
-            self.put(Source.HOUR.value, hour, 1.0)
+            self.put(Effect.HOUR.value, hour, 1.0)
         year, month, of_month = civil_date(day)
         first, easter = day - of_month, easter_of(year)
         days = first_of_month(year, month + 1) - first
         if length >= WEEKLY:
             now.phase[0] = month
-            self.put(Source.SEASON.value, month, 1.0)
+            self.put(Effect.SEASON.value, month, 1.0)
             self.put_days_of_month(month, first, days, easter)
             return
-        self.put(Source.SEASON.value, month, 1.0 - of_month / days)
-        self.put(Source.SEASON.value, (month + 1) % 12, of_month / days)
+        self.put(Effect.SEASON.value, month, 1.0 - of_month / days)
+        self.put(Effect.SEASON.value, (month + 1) % 12, of_month / days)
         if length >= DAILY:
             self.day_keys[0] = 1 + 4 * min((day - first_of_month(year, 0)) // 7, 51)
             if -14 <= day - easter < 14:
@@ -174,10 +174,10 @@ class DemandInputs(NamedTuple):
         usual = (days if month != 1 else 28.25) / 7.0 - 4.0
         for weekday in range(7):
             has_five = (weekday - weekday_of(first)) % 7 < days - 28
-            self.put(Source.MONTH_DAYS.value, weekday, (has_five - usual) / 10.0)
+            self.put(Effect.MONTH_DAYS.value, weekday, (has_five - usual) / 10.0)
         if month in (2, 3):
             inside = min(easter + 2, first + days) - max(easter - 6, first)
-            self.put(Source.MONTH_DAYS.value, 7, max(inside, 0) / 8.0 - (0.3, 0.7)[month - 2])
+            self.put(Effect.MONTH_DAYS.value, 7, max(inside, 0) / 8.0 - (0.3, 0.7)[month - 2])
 
 
 def new_demand_inputs(features: int) -> DemandInputs:

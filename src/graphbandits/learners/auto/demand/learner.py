@@ -17,7 +17,7 @@ from graphbandits.learners.auto.demand.forecaster import (
     ForecasterParams,
     new_forecaster,
 )
-from graphbandits.learners.auto.demand.inputs import Source
+from graphbandits.learners.auto.demand.inputs import Effect
 from graphbandits.learners.auto.demand.ordering import Ordering, new_ordering
 from graphbandits.learners.auto.demand.patterns import CYCLES, columns_for
 from graphbandits.learners.auto.demand.sharing import Loan, new_loan
@@ -25,7 +25,7 @@ from graphbandits.learners.auto.fixed_share import FixedShare, new_fixed_share
 from graphbandits.learners.auto.wording import demand_effects, problem_explanation
 from graphbandits.learners.base import Setting
 from graphbandits.learners.contextual.encoder import Encoder, new_encoder
-from graphbandits.learners.forecast import CHANCES, Entry, ForecastReport, new_report
+from graphbandits.learners.forecast import CHANCES, ForecastReport, Reported, new_report
 from graphbandits.problems.stock import Stock
 
 _MOST_DESCRIPTIONS = 16
@@ -124,12 +124,12 @@ class DemandAutoState(NamedTuple):
             self.forecaster.now,
             self.forecaster.distribution,
         )
-        numbers[Entry.EXPLORED.value] = explored
-        numbers[Entry.PROBABILITY.value] = -1.0
-        numbers[Entry.IS_WHOLE.value] = now.unit[0] == 1.0
-        numbers[Entry.POOLED.value] = shift
-        numbers[Entry.START.value] = self.loan.now.start[0]
-        numbers[Entry.START_VARIANCE.value] = self.loan.now.start_variance[0]
+        numbers[Reported.EXPLORED.value] = explored
+        numbers[Reported.PROBABILITY.value] = -1.0
+        numbers[Reported.IS_WHOLE.value] = now.unit[0] == 1.0
+        numbers[Reported.POOLED.value] = shift
+        numbers[Reported.START.value] = self.loan.now.start[0]
+        numbers[Reported.START_VARIANCE.value] = self.loan.now.start_variance[0]
         deviation = math.exp(now.log_mean[0]) * math.sqrt(now.variance[0])
         value, chance, mean, stride = 1e-3 * now.unit[0], 0.0, 0.0, deviation
         for place in range(len(CHANCES)):
@@ -137,12 +137,12 @@ class DemandAutoState(NamedTuple):
             value = demand.quantile(CHANCES[place], last, stride)
             stride = max(1.2 * (value - last), 0.02 * deviation) if place else 0.5 * deviation
             kept = value if value > 0.5 * now.unit[0] else 0.0
-            before = numbers[Entry.QUANTILES.value + place - 1] if place else kept
+            before = numbers[Reported.QUANTILES.value + place - 1] if place else kept
             mean += (CHANCES[place] - chance) * 0.5 * (before + kept)
-            numbers[Entry.QUANTILES.value + place] = value if now.unit[0] == 1.0 else kept
+            numbers[Reported.QUANTILES.value + place] = value if now.unit[0] == 1.0 else kept
             chance = CHANCES[place]
-        numbers[Entry.MEAN.value] = mean + (1.0 - chance) * kept
-        self.write_effects(numbers[Entry.EFFECTS.value :], shift)
+        numbers[Reported.MEAN.value] = mean + (1.0 - chance) * kept
+        self.write_effects(numbers[Reported.EFFECTS.value :], shift)
 
     def write_effects(self, effects: Floats, shift: float) -> None:
         """Each is the log of a factor."""
@@ -153,8 +153,8 @@ class DemandAutoState(NamedTuple):
         )
         for source in range(len(effects)):
             effects[source] = 0.0
-        effects[Source.CLOSURE.value] = math.log1p(-demand.none[0])
-        effects[Source.OTHER_SERIES.value] = demand.trust[0] * shift
+        effects[Effect.CLOSURE.value] = math.log1p(-demand.none[0])
+        effects[Effect.OTHER_SERIES.value] = demand.trust[0] * shift
         if not forecaster.now.has_started[0]:
             return
         for n in range(FILTERS):
@@ -163,8 +163,8 @@ class DemandAutoState(NamedTuple):
                 slot = inputs.active[one]
                 effects[inputs.sources[slot]] += share * weights[slot] * inputs.values[one]
         of_special = math.log(forecaster.special_factor())
-        effects[Source.DAY_OF_YEAR.value] = forecaster.now.of_day[0] + of_special
-        effects[Source.PATTERNS.value] = forecaster.now.of_patterns[0]
+        effects[Effect.DAY_OF_YEAR.value] = forecaster.now.of_day[0] + of_special
+        effects[Effect.PATTERNS.value] = forecaster.now.of_patterns[0]
 
 
 def new_demand_state(
@@ -182,7 +182,7 @@ def new_demand_state(
         ordering=new_ordering(problem, params.optimism),
         loan=new_loan(len(forecaster.inputs.sources)),
         trust=new_fixed_share([params.trust, 1.0 - params.trust], rate, share),
-        report=new_report(Source.FEATURES + features, explores),
+        report=new_report(Effect.FEATURES + features, explores),
         first_guess=math.log(levels[0] + _FIRST_STEPS * step),
         outcomes=cell(),
         unchanged=zeros(min(features, _MOST_DESCRIPTIONS)),
@@ -209,7 +209,9 @@ class DemandAuto(AutoLearner):
 
     def explain(self, setting: Setting, state: Any) -> str:
         groups = state.forecaster.patterns.selector.found()
-        return problem_explanation(setting, state.report, groups, CYCLES)
+        said = problem_explanation(setting, state.report, groups, CYCLES)
+        effects = demand_effects(setting, state.report.numbers)
+        return f"{said} That forecast came from {'; '.join(effects)}." if effects else said
 
     def effects(self, setting: Setting, numbers: Floats) -> list[str]:
         return demand_effects(setting, numbers)

@@ -8,10 +8,10 @@ import numpy as np
 
 from graphbandits.core.arrays import Floats
 from graphbandits.core.features import days_in, is_a_date
-from graphbandits.learners.auto.demand.inputs import Source
+from graphbandits.learners.auto.demand.inputs import Effect
 from graphbandits.learners.auto.demand.learner import DemandAutoState
 from graphbandits.learners.auto.demand.pool import WEIGHT, Pool, PoolRow
-from graphbandits.learners.forecast import Entry
+from graphbandits.learners.forecast import Reported
 
 _MOST_NAME_PARTS = 4
 _PERIODS_BETWEEN_WEIGHTS = 16
@@ -46,7 +46,7 @@ class PoolMember:
     def repeat(self, report: Floats | None) -> None:
         """Lend what a report says was lent to that forecast, or else nothing."""
         loan = self._state.loan
-        lent = (0.0, 0.0, 0.0) if report is None else report[Entry.POOLED : Entry.QUANTILES]
+        lent = (0.0, 0.0, 0.0) if report is None else report[Reported.POOLED : Reported.QUANTILES]
         loan.now.shift[0], loan.now.start[0], loan.now.start_variance[0] = lent
         loan.now.per_season[0] = loan.size[0] = 0
 
@@ -79,7 +79,7 @@ class PoolMember:
 
     def _weights(self) -> bytes:
         forecaster = self._state.forecaster
-        slots = slice(Source.WEEKDAY, forecaster.inputs.slots.size.item())
+        slots = slice(Effect.WEEKDAY, forecaster.inputs.slots.size.item())
         shares = [forecaster.filter_share(n) for n in range(len(forecaster.filters))]
         keys = forecaster.inputs.slots.keys[slots]
         records = np.zeros(len(keys), WEIGHT)

@@ -18,8 +18,11 @@ import numpy as np
 from graphbandits.core.arrays import Floats, Ints
 from graphbandits.learners.auto.demand.inputs import DAILY, HOURLY, WEEKLY
 
-_SIGNALS = 4  # The last period, recent ones, the same time of earlier years, the same weekday.
-_FIRST_COEFFICIENTS = (0.2, 0.0, 0.5, 0.0)  # For all the series together. The groups' start at 0.
+# The last period, recent ones, the same time of earlier years, the same weekday, and the part of
+# the third that is clearly no chance. Without that, a year of noise would mute a first peak.
+_SIGNALS = 5
+_FIRST_COEFFICIENTS = (0.2, 0.0, 0.4, 0.0, 0.5)  # For all together. The groups' start at 0.
+_CLEAR = 3.0  # Standard errors.
 _RIDGE = 40.0
 _SHRINKAGE = 15.0  # The precision of errors of 0 that each group's mean starts from.
 _MOST_PRECISION = 3000.0  # Of one date, since its series share their luck.
@@ -76,7 +79,7 @@ class _Date:
     normal_equations: Floats | None = None
 
 
-class Outlook:
+class PoolOutlook:
     """What the pool says of one date."""
 
     def __init__(self, calendar: "_Calendar", time: float, length: float) -> None:
@@ -144,7 +147,7 @@ class _Calendar:
         self.ids: dict[tuple[int, Any], int] = {}
         """From 1, by column and description."""
         self._stale_from = math.inf
-        self._outlooks: dict[tuple[float, float], Outlook] = {}
+        self._outlooks: dict[tuple[float, float], PoolOutlook] = {}
 
     def add(self, row: PoolRow) -> None:
         time = _start_of(row.time, row.length)
@@ -158,7 +161,7 @@ class _Calendar:
         if self._outlooks:
             self._outlooks = {key: each for key, each in self._outlooks.items() if key[0] <= time}
 
-    def outlook(self, time: float, length: float) -> Outlook:
+    def outlook(self, time: float, length: float) -> PoolOutlook:
         time = _start_of(time, length)
         length = 30.0 if 27 < length < 32 else length
         if (time, length) not in self._outlooks:
@@ -167,7 +170,7 @@ class _Calendar:
             self._stale_from = math.inf
             if len(self._outlooks) >= _OUTLOOKS_KEPT:
                 del self._outlooks[next(iter(self._outlooks))]
-            self._outlooks[time, length] = Outlook(self, time, length)
+            self._outlooks[time, length] = PoolOutlook(self, time, length)
         return self._outlooks[time, length]
 
     def ended_before(self, time: float, length: float) -> int:
@@ -216,6 +219,9 @@ class _Calendar:
             totals[signal, : len(columns.totals)] += weight * columns.totals
         errors, precisions = totals.T
         means = errors / (precisions + _SHRINKAGE)
+        if length >= DAILY:  # Days have their own model of holidays, which do not keep to weeks.
+            chance = _CLEAR / np.sqrt(precisions[:, 2] + _SHRINKAGE)
+            means[:, 4] = means[:, 2] - np.clip(means[:, 2], -chance, chance)
         signals: Floats = np.log1p(np.maximum(means, -0.9))
         return signals
 
@@ -270,7 +276,7 @@ class Pool:
             self._calendars[kind] = _Calendar()
         self._calendars[kind].add(row)
 
-    def outlook(self, series: str, time: float, length: float | None) -> Outlook | None:
+    def outlook(self, series: str, time: float, length: float | None) -> PoolOutlook | None:
         """None if no other series has a period that ended before this time.
 
         A series whose `length` is not known yet is taken to be like most of the others.

@@ -7,7 +7,7 @@ import numpy as np
 from graphbandits._jit.compile import not_inlined
 from graphbandits.core.arrays import Floats, Ints, cells, zeros
 from graphbandits.learners.auto.demand.forecaster import FILTERS, DemandForecaster
-from graphbandits.learners.auto.demand.inputs import Source
+from graphbandits.learners.auto.demand.inputs import Effect
 
 _YEAR = 365.0
 
@@ -41,16 +41,16 @@ class Loan(NamedTuple):
         """
         inputs, total = forecaster.inputs, float(self.now.shift[0])
         if not forecaster.now.has_started[0]:
-            for one in range(Source.WEEKDAY.value, inputs.in_use[0]):
+            for one in range(Effect.WEEKDAY.value, inputs.in_use[0]):
                 total += inputs.values[one] * self.weight_of(inputs.slots.keys[inputs.active[one]])
             return total
         total += self.now.per_season[0] * forecaster.season()
         # After a year, `now.shift` has what this series has not learnt of the season.
         age = forecaster.filters[0].now.seen[0] * inputs.now.length[0]
         youth = min(max(2.0 - age / (0.75 * _YEAR), 0.0), 1.0)
-        for slot in range(Source.WEEKDAY.value, inputs.slots.size[0] * (self.size[0] > 0)):
+        for slot in range(Effect.WEEKDAY.value, inputs.slots.size[0] * (self.size[0] > 0)):
             weight = self.weight_of(inputs.slots.keys[slot])
-            if Source.SEASON <= inputs.sources[slot] <= Source.MONTH_DAYS:
+            if Effect.SEASON <= inputs.sources[slot] <= Effect.MONTH_DAYS:
                 weight *= youth
             for n in range(FILTERS):
                 each = forecaster.filters[n]
