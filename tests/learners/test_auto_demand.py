@@ -162,3 +162,66 @@ def test_it_keeps_up_with_the_plain_rule_in_every_kind_of_mishap(kind):
     case = cases.case_of(kind, 0)
     lead = playing.auto_totals(case, 2).mean() - playing.plain_totals(case, 2).mean()
     assert lead > -0.03 * playing.knowing(case)
+
+
+def orders_for(problem, demand, start="2024-01-01"):
+    dates = pd.DataFrame({"date": pd.date_range(start, periods=len(demand))})
+    return gb.trace(gb.Auto(), gb.envs.Replay(problem, demand, dates)).rounds().arm.to_numpy()
+
+
+@pytest.mark.parametrize(("step", "cost"), [(1, 4), (25, 4), (50, 2)])
+def test_a_peak_that_always_sells_out_is_found(step, cost):
+    demand = np.random.default_rng(0).poisson(np.tile([30, 30, 30, 30, 30, 180, 30], 40))
+    saturdays = orders_for(Stock(range(0, 601, step), 5, cost), demand)[5::7]
+    assert 150 <= np.median(saturdays[25:]) <= 200
+
+
+@pytest.mark.parametrize("days", [7, 364])
+def test_a_history_that_always_sold_out_does_not_run_away(days):
+    agent, dates = gb.Agent(Stock(range(999), 5, 2), features=1), pd.date_range("2024", "2025")
+    agent.learn([30] * days, sold=[30] * days, contexts=[[date] for date in dates[:days]])
+    assert 45 <= agent.choose([dates[days]]).arm <= 90
+
+
+@pytest.mark.parametrize(("period", "length"), [("MS", 12), ("7D", 52)])
+def test_an_off_season_without_demand_is_foreseen(period, length):
+    dates = pd.date_range("2021-01-01", periods=4 * length, freq=period)
+    is_on = dates.month.isin(range(4, 10))
+    demand = np.random.default_rng(0).poisson(100 * is_on)
+    agent, orders = taught(demand[:-length], dates), []
+    for date, wanted in zip(dates[-length:], demand[-length:]):
+        orders.append((decision := agent.choose([date])).arm)
+        agent.update(decision, sold=min(wanted, decision.arm))
+    assert np.sum(np.abs(orders - 100 * is_on[-length:]) > 30) <= length // 26
+
+
+@pytest.mark.parametrize("pack", [0.5, 6, 100])
+def test_a_slow_mover_is_ordered_alike_in_any_packs(pack):
+    packs = np.random.default_rng(0).poisson(0.8, 400)
+    single, packed = (orders_for(Stock(n * np.arange(9), 5, 2), n * packs) / n for n in (1, pack))
+    assert np.mean(single == packed) > 0.9
+
+
+def test_the_first_weekend_is_no_holiday():
+    dates = pd.date_range("2022-01-03", periods=372)
+    demand = np.random.default_rng(0).poisson(np.where(dates.day_of_week == 5, 90, 30))
+    agent = taught(demand[:368], dates, cost=0.25)
+    assert [agent.predict([dates[n]]).arm for n in (369, 370)] == pytest.approx([108, 40], rel=0.12)
+
+
+def test_a_history_may_come_newest_first():
+    dates = pd.date_range("2024-01-06", periods=57)
+    demand = np.random.default_rng(0).poisson(np.where(dates.day_of_week == 5, 90, 30))[:-1]
+    backward = taught(demand[::-1], dates[-2::-1])
+    assert backward.predict([dates[-1]]) == taught(demand, dates).predict([dates[-1]])
+
+
+def test_a_day_that_is_always_closed_is_seldom_stocked():
+    demand = np.random.default_rng(0).poisson(np.tile([100] * 6 + [0], 70))
+    assert np.mean(orders_for(Stock(range(0, 300, 10), 5, 2), demand)[6::7][20:] > 0) < 0.2
+
+
+def test_a_rare_promotion_is_believed_after_three():
+    dates, promoted = pd.date_range("2024-01-01", periods=301), np.arange(300) % 97 == 60
+    agent = taught(np.random.default_rng(0).poisson(30 + 90 * promoted), dates, promotion=promoted)
+    assert agent.predict([dates[-1], 1]).arm > 95

@@ -144,6 +144,37 @@ def test_only_wins_need_be_reported():
     assert np.median(bids[2000:]) == pytest.approx(33, abs=2)
 
 
+def revenue(agent, worths, report):
+    """`report(t, bought)` gives an outcome's delay, or None if it never comes."""
+    due, earned = collections.defaultdict(list), []
+    for t, worth in enumerate(worths):
+        decision = agent.choose()
+        earned.append(decision.arm * (bought := bool(worth >= decision.arm)))
+        if (delay := report(t, bought)) is not None:
+            due[t + delay].append((decision, bought))
+        for earlier, answer in due.pop(t, []):
+            agent.update(earlier, bought=answer)
+    return np.array(earned)
+
+
+def test_only_sales_need_be_reported_despite_a_stray_refusal_or_a_new_price():
+    agent, strays = gb.Agent(Price(range(10, 101, 10)), seed=0), [0]
+    worths = np.random.default_rng(0).normal(45, 8, 2000)
+    revenue(
+        agent, worths, lambda t, yes: 0 if yes else strays.pop() if t > 500 and strays else None
+    )
+    agent.add_arms([55])
+    assert revenue(agent, worths[:500], lambda t, yes: 0 if yes else None).mean() > 26
+
+
+def test_outcomes_that_are_lost_or_late_by_chance_hold_up_no_others():
+    rng = np.random.default_rng(0)
+    worths = rng.normal(np.repeat([75, 35], [3000, 1500]), 8)
+    delays = rng.choice([0, 1000, None], len(worths), p=[0.98, 0.01, 0.01])
+    agent = gb.Agent(Price(range(10, 101, 10)), seed=0)
+    assert revenue(agent, worths, lambda t, yes: delays[t])[3000:].mean() > 19
+
+
 def test_a_cancelled_decision_is_not_taken_for_a_lost_one():
     agent = gb.Agent(Bid([50, 60], 70, shown="never"), seed=0)
     for t in range(600):

@@ -21,8 +21,8 @@ class Reported(IntEnum):
     MEAN = 1
     PROBABILITY = 2
     """Of the outcome "yes", or −1 if the problem has none."""
-    IS_WHOLE = 3
-    """1 if quantiles are to be rounded to whole numbers."""
+    ROUNDING = 3
+    """Unless this is 0, quantiles are multiples of it."""
     POOLED = 4
     """The next three repeat what other series lent to this forecast, so that a log can redo it."""
     START = 5
@@ -77,7 +77,8 @@ class Forecast:
         """The value that is not passed, with probability q. It is interpolated between 25 kept."""
         kept = self._numbers[Reported.QUANTILES : Reported.EFFECTS]
         value = float(np.interp(number("q", q, 0, 1), CHANCES, kept))
-        return float(math.floor(value + 0.5)) if self._numbers[Reported.IS_WHOLE] else value
+        unit = float(f"{self._numbers[Reported.ROUNDING]:.7g}")
+        return unit * math.floor(value / unit + 0.5) if unit and value < math.inf else value
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Forecast) and np.array_equal(self._numbers, other._numbers)

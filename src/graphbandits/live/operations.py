@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from graphbandits.core.arrays import Bools
+from graphbandits.core.features import days_in, is_a_date
 from graphbandits.graphs.base import Arm, FeedbackGraph
 from graphbandits.live import batches
 from graphbandits.live.arms import checked_change
@@ -143,7 +144,8 @@ def learn(log: DecisionLog, arguments: tuple[Any, ...]) -> int:
     new: list[Outcome] = []
     keyed: dict[str | None, Outcome] = {}
     with batches.naming_rows() as at:
-        for at[0], (request, action, row) in enumerate(zip(requests, actions, rows)):
+        for at[0] in _in_date_order(requests):
+            request, action, row = requests[at[0]], actions[at[0]], rows[at[0]]
             outcome = batches.outcome_of_history(runner.issued + len(new) + 1, request, action, row)
             key = request.key
             earlier = None if key is None else keyed.get(key) or _record_with(log, key)
@@ -158,6 +160,18 @@ def learn(log: DecisionLog, arguments: tuple[Any, ...]) -> int:
         runner.impose(outcome.decision)
         runner.update(outcome)
     return len(new)
+
+
+def _in_date_order(requests: list[Request]) -> Sequence[int]:
+    """For a problem with one round a date, if every row has its date. Otherwise as given."""
+    problem = requests[0].spec.censored_problem if requests else None
+    if problem and problem.spec and problem.spec.has_one_round_a_date:
+        rows = np.array([request.row for request in requests if request.row is not None], ndmin=2)
+        for column in rows.T:
+            if is_a_date(column.max()):
+                order: list[int] = np.argsort(days_in(column), kind="stable").tolist()
+                return order
+    return range(len(requests))
 
 
 def _choose_each(log: DecisionLog, requests: list[Request]) -> Iterator[Decision]:

@@ -19,7 +19,7 @@ from graphbandits.learners.auto.censored.reporting import write_distribution, wr
 from graphbandits.learners.auto.censored.shapes import FIRST_KIND, KINDS, NO_KIND
 from graphbandits.learners.auto.censored.waiting import RingColumn, WaitingRoom, new_waiting_room
 from graphbandits.learners.auto.wording import case_effects, problem_explanation
-from graphbandits.learners.base import Setting
+from graphbandits.learners.base import ArmChange, Setting
 from graphbandits.learners.censored.planner import (
     PiecewisePlanner,
     TablePlanner,
@@ -277,6 +277,15 @@ class CensoredAuto(AutoLearner):
     def report(self, setting: Setting, state: Any) -> ForecastReport:
         report: ForecastReport = state.report
         return report
+
+    def transfer(self, old: Any, new: Any, change: ArmChange) -> bool:
+        """Where quiet outcomes go unreported, the log is no fair sample, but the ring is."""
+        if not (old.waiting.delays.is_one_sided() and old.waiting.delays.overdue[0]):
+            return False
+        for own, theirs in zip(new.encoder, old.encoder):
+            own[:] = theirs
+        new.waiting.take_over(old.waiting)
+        return True
 
     def withdraw(self, setting: Setting, state: Any, number: int) -> None:
         state.waiting.withdraw(number)

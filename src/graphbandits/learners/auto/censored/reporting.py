@@ -28,7 +28,7 @@ def write_distribution(
             numbers[Reported.QUANTILES.value + place] = value
             place += 1
     numbers[Reported.MEAN.value] = mean
-    numbers[Reported.IS_WHOLE.value] = are_classes
+    numbers[Reported.ROUNDING.value] = are_classes
 
 
 @large_kernel

@@ -64,7 +64,7 @@ class FilterParams(NamedTuple):
     count_drift: float = 0.12
     # An error beyond this many standard deviations counts for less, so a typo does little harm.
     outlier: float = 2.6
-    # How much a surprise makes it doubt a weekday or a month. It falls fast as that becomes known.
+    # How much a surprise makes it doubt a weekday, month or flag.
     recurrence: float = 1.0
     # The weights' uncertainty widens a forecast by at most this. Their priors are wide on purpose.
     most_doubt: float = 0.5
@@ -93,7 +93,7 @@ class DemandFilter(NamedTuple):
     priors: Floats
     gain: Floats
     met: Floats
-    """For each weight, the total of its inputs so far."""
+    """For each weight, the total of its inputs with exact outcomes."""
     size: Ints
     now: FilterCells
     style: FilterStyle
@@ -245,8 +245,10 @@ class DemandFilter(NamedTuple):
         now.seen[0] += weight * share
 
     @not_inlined
-    def reconsider_cycles(self, inputs: DemandInputs, value: float, surprise: float) -> None:
-        """After `learn`. A surprise on a weekday or in a month that is little known may recur.
+    def reconsider_cycles(
+        self, inputs: DemandInputs, value: float, is_exact: bool, surprise: float
+    ) -> None:
+        """After `learn`. A surprise may recur on a weekday, month or flag that is little known.
 
         So its weight is doubted, and a second such outcome is believed. This stands for a prior
         with long tails.
@@ -255,9 +257,12 @@ class DemandFilter(NamedTuple):
         size = surprise * min(math.log(value / mean + 0.05) ** 2, 4.0) / self.now.unit[0]
         for one in range(inputs.in_use[0]):
             slot, share = inputs.active[one], inputs.values[one]
-            if Effect.WEEKDAY <= inputs.sources[slot] <= Effect.SEASON:
-                self.met[slot] += share
-                doubt = self.params.recurrence * share * share / (self.met[slot] + 1.0) ** 3
+            is_flag = inputs.sources[slot] >= Effect.FEATURES and share == 1.0
+            if is_flag or Effect.WEEKDAY <= inputs.sources[slot] <= Effect.SEASON:
+                self.met[slot] += share * is_exact
+                doubt = (
+                    self.params.recurrence * share * share / (max(self.met[slot], 1.0) + 1.0) ** 3
+                )
                 self.covariance[slot, slot] += size * doubt
 
     def loosen(self, variance: float) -> None:

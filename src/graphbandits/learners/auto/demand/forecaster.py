@@ -10,6 +10,7 @@ from typing import NamedTuple
 from graphbandits._jit.compile import not_inlined
 from graphbandits.core.arrays import Floats, cells, zeros
 from graphbandits.core.exp import exp
+from graphbandits.learners.auto.demand.closures import ClosureParams, Closures, new_closures
 from graphbandits.learners.auto.demand.distribution import (
     LOGISTIC_SCALE,
     DemandDistribution,
@@ -23,7 +24,13 @@ from graphbandits.learners.auto.demand.filters import (
     FilterStyle,
     new_demand_filter,
 )
-from graphbandits.learners.auto.demand.inputs import DAILY, DemandInputs, Effect, new_demand_inputs
+from graphbandits.learners.auto.demand.inputs import (
+    DAILY,
+    PHASES,
+    DemandInputs,
+    Effect,
+    new_demand_inputs,
+)
 from graphbandits.learners.auto.demand.patterns import PatternParams, Patterns, new_patterns
 from graphbandits.learners.auto.demand.recent import VIEWS, new_recent_values
 from graphbandits.learners.auto.demand.special_days import (
@@ -31,13 +38,13 @@ from graphbandits.learners.auto.demand.special_days import (
     SpecialDays,
     new_special_days,
 )
+from graphbandits.learners.auto.demand.units import DemandUnit, new_demand_unit
 from graphbandits.learners.auto.fixed_share import FixedShare, new_fixed_share
 
 FILTERS = 3
 SPECIAL, OUTLIER = FILTERS, FILTERS + 1  # The smooth parts that follow the filters'.
-_PHASES = 24
 _JUMP_ODDS = 20.0  # A jump would multiply or divide the odds of passing any level by this.
-_CLIMBING_VARIANCE = 0.12  # So small that even a low quantile lies above what has sold out.
+_CLIMBING_VARIANCE = 0.06  # So small that even a low quantile lies above what has sold out.
 
 
 class ForecasterParams(NamedTuple):
@@ -53,9 +60,6 @@ class ForecasterParams(NamedTuple):
     # Any period is an outlier with this chance, and then has this many times the variance.
     outliers: float = 0.075
     outlier_variance: float = 24.0
-    # Any period may be closed with this chance. After n closed in a row, it is n/(n + this).
-    closures: float = 0.0015
-    reopening: float = 1.8
     # The log likelihood ratio that shows a jump, and the variance that the level then gains.
     alarm: float = 7.0
     jump: float = 0.2
@@ -63,7 +67,8 @@ class ForecasterParams(NamedTuple):
     phase_rate: float = 0.04
     phase_fading: float = 0.0025
     # Until something has been left over, it expects this many times the most that has sold.
-    growth: float = 2.2
+    growth: float = 1.8
+    closures: ClosureParams = ClosureParams()
     filters: FilterParams = FilterParams()
     special_days: SpecialDayParams = SpecialDayParams()
     patterns: PatternParams = PatternParams()
@@ -74,15 +79,8 @@ class ForecasterCells(NamedTuple):
 
     has_started: Floats
     most_sold: Floats
-    sell_outs: Floats
-    """At that amount, before the start."""
-    whole_share: Floats
-    """Of the recent values above 0."""
-    unit: Floats
-    """Values are rounded to this."""
     usual: Floats
     """The log of the mean, over recent periods."""
-    closed_run: Floats
     log_mean: Floats
     variance: Floats
     doubt: Floats
@@ -111,9 +109,10 @@ class DemandForecaster(NamedTuple):
     special_days: SpecialDays
     members: FixedShare
     distribution: DemandDistribution
-    closed_phases: Floats
+    closures: Closures
+    unit: DemandUnit
     phase_noise: Floats
-    """For each weekday, hour or month: how often it is closed, and its noise's log factor."""
+    """For each weekday, hour or month: the log of a factor for its noise."""
     jump_ratios: Floats
     now: ForecasterCells
     residual: Residual
@@ -123,20 +122,14 @@ class DemandForecaster(NamedTuple):
         """In place of `predict`, while no demand has an upper bound."""
         now, distribution = self.now, self.distribution
         if now.most_sold[0]:
-            growth = self.params.growth * now.sell_outs[0] ** 0.25
-            log_mean = max(log_mean, math.log(growth * now.most_sold[0]))
+            log_mean = math.log(self.params.growth * now.most_sold[0])
             variance = _CLIMBING_VARIANCE
         now.log_mean[0] = log_mean
-        now.variance[0] = variance = variance + now.unit[0] * exp(-log_mean)
-        now.doubt[0] = 1.0
-        distribution.none[0] = self.chance_of_closure()
+        now.variance[0] = variance = variance + min(self.unit.size[0] * exp(-log_mean), 0.1)
+        now.doubt[0] = 0.5
+        distribution.none[0] = self.closures.chance(self.inputs.now)
         location, scale = gamma_like(log_mean, variance)
         distribution.put(OUTLIER, 1.0 - distribution.none[0], location, scale)
-
-    def chance_of_closure(self) -> float:
-        run, params = self.now.closed_run[0], self.params
-        usual = self.closed_phases[int(self.inputs.now.phase[0])]
-        return float(min(params.closures + max(run / (run + params.reopening), usual), 0.98))
 
     @not_inlined
     def predict(self, levels: Floats, features: int) -> None:
@@ -148,12 +141,14 @@ class DemandForecaster(NamedTuple):
         for n in range(FILTERS):
             each, share = self.filters[n], self.filter_share(n)
             each.admit(self.inputs, features)
-            each.predict(self.inputs, of_day + of_patterns, widening, now.usual[0], now.unit[0])
+            each.predict(
+                self.inputs, of_day + of_patterns, widening, now.usual[0], self.unit.size[0]
+            )
             now.log_mean[0] += share * each.now.log_mean[0]
             now.variance[0] += share * each.now.variance[0]
             doubt = each.now.doubt[0] * each.now.unit[0]
             now.doubt[0] += share * doubt / (doubt + each.now.variance[0])
-        distribution.none[0] = self.chance_of_closure()
+        distribution.none[0] = self.closures.chance(self.inputs.now)
         left = 1.0 - distribution.none[0]
         wide = min(params.outlier_variance * now.variance[0], now.variance[0] + 1.0)
         location, scale = gamma_like(now.log_mean[0], wide)
@@ -164,7 +159,7 @@ class DemandForecaster(NamedTuple):
             predicted = self.filters[n].now
             location, scale = gamma_like(predicted.log_mean[0], predicted.variance[0])
             distribution.put(n, left * weights.weights[n], location, scale)
-        distribution.recent.estimate(self.inputs.now.phase[0], now.unit[0])
+        distribution.recent.estimate(self.inputs.now.phase[0], self.unit.size[0])
         for view in range(VIEWS):
             distribution.recent_weights[view] = left * weights.weights[FILTERS + view]
 
@@ -191,12 +186,12 @@ class DemandForecaster(NamedTuple):
     def open_with(self, value: float, is_exact: bool) -> bool:
         """Before the start. Returns whether this outcome gives the filters a first level."""
         now = self.now
-        now.sell_outs[0] = 1.0 if value > now.most_sold[0] else now.sell_outs[0] + 1.0
         now.most_sold[0] = max(now.most_sold[0], value)
-        now.closed_run[0] = 0.0 if now.most_sold[0] else now.closed_run[0] + 1.0
+        self.closures.run[0] = 0.0 if now.most_sold[0] else self.closures.run[0] + 1.0
         if not is_exact or not now.most_sold[0]:
             return False
-        self.note_unit(now.most_sold[0], 1.0)
+        if value:
+            self.unit.learn(value, value, 1.0)
         now.usual[0] = math.log(value or now.most_sold[0])
         for n in range(FILTERS):
             self.filters[n].start(now.usual[0])
@@ -204,14 +199,8 @@ class DemandForecaster(NamedTuple):
         now.has_started[0] = 1.0
         return True
 
-    def note_unit(self, value: float, rate: float) -> None:
-        now = self.now
-        now.whole_share[0] += rate * ((value == math.floor(value)) - now.whole_share[0])
-        size = exp(now.usual[0]) if now.has_started[0] else value
-        now.unit[0] = 1.0 if now.whole_share[0] > 0.5 else 0.003 * size
-
     def ends(self, value: float, is_exact: bool) -> tuple[float, float]:
-        half = 0.5 * self.now.unit[0]
+        half = 0.5 * self.unit.size[0]
         return max(value - half, 0.0), value + half if is_exact else 1e300
 
     @not_inlined
@@ -221,13 +210,10 @@ class DemandForecaster(NamedTuple):
         low, high = self.ends(value, is_exact)
         closed, special, outlier = self.score_members(low, high)
         usual = max(1.0 - closed - special, 1e-6)
-        now.closed_run[0] = closed * (now.closed_run[0] + 1.0)
-        if period.length[0] < DAILY:
-            # A long closure says nothing of this weekday.
-            rate = 0.5 / max(now.closed_run[0], 1.0)
-            phase = int(period.phase[0])
-            self.closed_phases[phase] += rate * (closed - self.closed_phases[phase])
+        self.closures.learn(period, closed)
+        # Until each weekday has been seen a few times, a surprise is no sign of a holiday.
         surprise = outlier + closed * (1.0 - self.distribution.none[0])
+        surprise *= min(self.filters[0].now.seen[0] / 28.0, 1.0) ** 4
         effect = cube_root(value) / self.special_base()
         if not is_exact:
             slot = self.special_days.likeliest(self.inputs.day_keys)
@@ -238,15 +224,15 @@ class DemandForecaster(NamedTuple):
         self.learn_from_error(levels, value, is_exact, usual, closed)
         for n in range(FILTERS):
             self.filters[n].advance(self.inputs)
-            self.filters[n].learn(value, is_exact, now.unit[0], usual)
-            self.filters[n].reconsider_cycles(self.inputs, value, outlier)
+            self.filters[n].learn(value, is_exact, self.unit.size[0], usual)
+            self.filters[n].reconsider_cycles(self.inputs, value, is_exact, outlier)
             if has_jumped:
                 self.filters[n].loosen(self.params.jump)
         self.distribution.recent.add(value, is_exact, period.phase[0])
         rate = max(min(period.length[0] / 14.0, 0.2), 1.0 / (self.filters[0].now.seen[0] + 1.0))
         now.usual[0] += math.log1p(rate * math.expm1(now.log_mean[0] - now.usual[0]))
         if value and is_exact:
-            self.note_unit(value, 0.1)
+            self.unit.learn(value, exp(now.usual[0]), 0.1)
         self.inputs.finish_period()
 
     def score_members(self, low: float, high: float) -> tuple[float, float, float]:
@@ -292,7 +278,9 @@ class DemandForecaster(NamedTuple):
         error = square = share = noise = 0.0
         for n in range(FILTERS):
             part = self.filter_share(n)
-            own_error, own_square, own_share = self.filters[n].error(value, is_exact, now.unit[0])
+            own_error, own_square, own_share = self.filters[n].error(
+                value, is_exact, self.unit.size[0]
+            )
             error += part * own_error
             square += part * own_square
             share += part * own_share
@@ -326,9 +314,8 @@ class DemandForecaster(NamedTuple):
         return float(1.0 + distribution.weights[SPECIAL] * (ratio - 1.0))
 
 
-def new_forecaster(features: int, first_unit: float, params: ForecasterParams) -> DemandForecaster:
+def new_forecaster(features: int, step: float, params: ForecasterParams) -> DemandForecaster:
     inputs, now = new_demand_inputs(features), cells(ForecasterCells)
-    now.unit[0] = first_unit
     styles = (params.steady, params.seasonal, params.restless)
     prior = [2.0, 1.0, 1.0, *[params.recent_prior] * VIEWS]
     return DemandForecaster(
@@ -338,8 +325,9 @@ def new_forecaster(features: int, first_unit: float, params: ForecasterParams) -
         special_days=new_special_days(bool(features), params.special_days),
         members=new_fixed_share(prior, params.rate, params.share),
         distribution=new_distribution(OUTLIER + 1, new_recent_values()),
-        closed_phases=zeros(_PHASES),
-        phase_noise=zeros(_PHASES),
+        closures=new_closures(params.closures),
+        unit=new_demand_unit(step),
+        phase_noise=zeros(PHASES),
         jump_ratios=zeros(2),
         now=now,
         residual=cells(Residual),

@@ -14,6 +14,7 @@ from graphbandits.core.hashing import KeyTable, new_key_table
 
 HOURLY, DAILY, WEEKLY = 0.9, 2.0, 20.0
 """In days: a period of each kind is shorter than this."""
+PHASES = 24
 _GAPS = 12
 _MOST_CATEGORIES = 48
 
@@ -58,6 +59,8 @@ class Period(NamedTuple):
     phase: Floats
     """Its weekday, hour or month, whichever recurs soonest."""
     last_phase: Floats
+    season: Floats
+    """For longer periods: its week or month of the year."""
 
 
 class DemandInputs(NamedTuple):
@@ -151,14 +154,15 @@ class DemandInputs(NamedTuple):
         first, easter = day - of_month, easter_of(year)
         days = first_of_month(year, month + 1) - first
         if length >= WEEKLY:
-            now.phase[0] = month
+            now.phase[0] = now.season[0] = month
             self.put(Effect.SEASON.value, month, 1.0)
             self.put_days_of_month(month, first, days, easter)
             return
         self.put(Effect.SEASON.value, month, 1.0 - of_month / days)
         self.put(Effect.SEASON.value, (month + 1) % 12, of_month / days)
         if length >= DAILY:
-            self.day_keys[0] = 1 + 4 * min((day - first_of_month(year, 0)) // 7, 51)
+            now.season[0] = week = min((day - first_of_month(year, 0)) // 7, 51)
+            self.day_keys[0] = 1 + 4 * week
             if -14 <= day - easter < 14:
                 self.day_keys[1] = 2 + 4 * ((day - easter + 14) // 7)
             return

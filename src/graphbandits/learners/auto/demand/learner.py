@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from graphbandits._jit.compile import not_inlined
-from graphbandits.core.arrays import Floats, cell, zeros
+from graphbandits.core.arrays import Bools, Floats, cell, zeros
 from graphbandits.core.protocol import Feedback, State, Turn
 from graphbandits.core.validation import whole_number
 from graphbandits.learners.auto import MOST_FEATURES, AutoLearner
@@ -18,7 +18,7 @@ from graphbandits.learners.auto.demand.forecaster import (
     new_forecaster,
 )
 from graphbandits.learners.auto.demand.inputs import Effect
-from graphbandits.learners.auto.demand.ordering import Ordering, new_ordering
+from graphbandits.learners.auto.demand.ordering import Ordering, OrderingParams, new_ordering
 from graphbandits.learners.auto.demand.patterns import CYCLES, columns_for
 from graphbandits.learners.auto.demand.sharing import Loan, new_loan
 from graphbandits.learners.auto.fixed_share import FixedShare, new_fixed_share
@@ -35,9 +35,9 @@ _FIRST_STEPS = 10  # With nothing to go by, it expects this many of the grid's f
 class DemandAutoParams(NamedTuple):
     """The constants of `DemandAuto`."""
 
-    optimism: float = 1.2
     # The first weight of the forecast that other series have corrected.
     trust: float = 0.95
+    ordering: OrderingParams = OrderingParams()
     forecaster: ForecasterParams = ForecasterParams()
 
 
@@ -52,6 +52,8 @@ class DemandAutoState(NamedTuple):
     """In the forecast with that factor, and in that without."""
     report: ForecastReport
     first_guess: float
+    is_flag: Bools
+    """For each feature, whether it has only been 0 or 1."""
     outcomes: Floats
     unchanged: Floats
     """The first few features, or 0 for those that have differed. They describe the series."""
@@ -61,20 +63,25 @@ class DemandAutoState(NamedTuple):
         numbers, levels = turn.notes[1 : 1 + features], turn.notes[1 + features :]
         if features:
             self.encoder.encode(turn.context, numbers, levels[: len(levels) - len(CYCLES)])
+        for feature in range(features):
+            if self.is_flag[feature] and not math.isnan(turn.context[feature]):
+                self.is_flag[feature] = turn.context[feature] in (0.0, 1.0)
+                if self.is_flag[feature]:  # A flag keeps its size, however rare it is.
+                    numbers[feature] = turn.context[feature]
         self.forecast(turn.t, turn.context, turn.notes)
         shift = float(np.float32(self.loan.shift(forecaster)))  # As a report keeps it.
-        demand, unit = forecaster.distribution, forecaster.now.unit[0]
+        demand, unit = forecaster.distribution, forecaster.unit.size[0]
         turn.notes[0] = demand.factor[0] = math.exp(shift)
         demand.trust[0] = self.trust.weights[0]
         ratio = self.ordering.critical_ratio(turn.context)
+        phase = int(forecaster.inputs.now.phase[0])
         arm = best = self.ordering.best(demand, ratio, unit, turn)
         if self.report.may_explore[0]:
-            bolder = self.ordering.exploring_ratio(ratio, forecaster.now.doubt[0])
+            bolder = self.ordering.exploring_ratio(ratio, forecaster.now.doubt[0], phase)
             arm = self.ordering.best(demand, bolder, unit, turn)
             if not self.ordering.levels[arm]:
-                arm = self.ordering.look(demand, ratio, unit, turn)
-        if self.ordering.levels[arm]:
-            self.ordering.now.last_stocked[0] = turn.t
+                arm = self.ordering.look(demand, ratio, unit, phase, turn)
+        self.ordering.note_order(arm, phase)
         if self.report.is_wanted[0]:
             self.write_report(arm != best, shift)
         return arm
@@ -90,7 +97,7 @@ class DemandAutoState(NamedTuple):
         elif lent.start_variance[0]:
             forecaster.guess(lent.start[0], lent.start_variance[0])
         else:
-            forecaster.guess(-math.inf if forecaster.now.most_sold[0] else self.first_guess, 0.5)
+            forecaster.guess(self.first_guess, 0.5)
 
     def update(self, feedback: Feedback) -> None:
         forecaster, value, is_exact = self.forecaster, feedback.low, feedback.low == feedback.high
@@ -102,12 +109,14 @@ class DemandAutoState(NamedTuple):
             is_kept = value_now == (self.unchanged[feature] if self.outcomes[0] else value_now)
             self.unchanged[feature] = value_now if is_kept else 0.0
         self.outcomes[0] += 1.0
-        self.ordering.note_outcome(feedback, value, is_exact)
-        if not forecaster.now.has_started[0] and not forecaster.open_with(value, is_exact):
-            return
+        is_ready = forecaster.now.has_started[0] > 0.0 or forecaster.open_with(value, is_exact)
         self.forecast(feedback.t, feedback.context, feedback.notes)
+        low, high = forecaster.ends(value, is_exact)
+        chance, phase = 1.0 - forecaster.distribution.own_below(low), forecaster.inputs.now.phase[0]
+        self.ordering.note_outcome(feedback.played, int(phase), value, is_exact, chance)
+        if not is_ready:
+            return
         if feedback.notes[0] != 1.0:
-            low, high = forecaster.ends(value, is_exact)
             for member in range(2):
                 factor = 1.0 if member else feedback.notes[0]
                 upto = forecaster.distribution.own_below(high / factor)
@@ -126,20 +135,21 @@ class DemandAutoState(NamedTuple):
         )
         numbers[Reported.EXPLORED.value] = explored
         numbers[Reported.PROBABILITY.value] = -1.0
-        numbers[Reported.IS_WHOLE.value] = now.unit[0] == 1.0
+        unit, is_rounded = self.forecaster.unit.size[0], self.forecaster.unit.is_exact[0]
+        numbers[Reported.ROUNDING.value] = unit * is_rounded
         numbers[Reported.POOLED.value] = shift
         numbers[Reported.START.value] = self.loan.now.start[0]
         numbers[Reported.START_VARIANCE.value] = self.loan.now.start_variance[0]
         deviation = math.exp(now.log_mean[0]) * math.sqrt(now.variance[0])
-        value, chance, mean, stride = 1e-3 * now.unit[0], 0.0, 0.0, deviation
+        value, chance, mean, stride = 1e-3 * unit, 0.0, 0.0, deviation
         for place in range(len(CHANCES)):
             last = value
             value = demand.quantile(CHANCES[place], last, stride)
             stride = max(1.2 * (value - last), 0.02 * deviation) if place else 0.5 * deviation
-            kept = value if value > 0.5 * now.unit[0] else 0.0
+            kept = value if value > 0.5 * unit else 0.0
             before = numbers[Reported.QUANTILES.value + place - 1] if place else kept
             mean += (CHANCES[place] - chance) * 0.5 * (before + kept)
-            numbers[Reported.QUANTILES.value + place] = value if now.unit[0] == 1.0 else kept
+            numbers[Reported.QUANTILES.value + place] = value if is_rounded else kept
             chance = CHANCES[place]
         numbers[Reported.MEAN.value] = mean + (1.0 - chance) * kept
         self.write_effects(numbers[Reported.EFFECTS.value :], shift)
@@ -173,17 +183,17 @@ def new_demand_state(
     whole_number("the number of features for Auto", features, 0, MOST_FEATURES)
     levels = problem.amounts
     step = float(levels[1] - levels[0] if len(levels) > 1 else levels[0])
-    first_unit = 1.0 if step.is_integer() else 0.1 * step
-    forecaster = new_forecaster(features, first_unit, params.forecaster)
+    forecaster = new_forecaster(features, step, params.forecaster)
     rate, share = params.forecaster.rate, params.forecaster.share
     return DemandAutoState(
         encoder=new_encoder(features),
         forecaster=forecaster,
-        ordering=new_ordering(problem, params.optimism),
+        ordering=new_ordering(problem, params.ordering),
         loan=new_loan(len(forecaster.inputs.sources)),
         trust=new_fixed_share([params.trust, 1.0 - params.trust], rate, share),
         report=new_report(Effect.FEATURES + features, explores),
         first_guess=math.log(levels[0] + _FIRST_STEPS * step),
+        is_flag=np.ones(features, np.bool_),
         outcomes=cell(),
         unchanged=zeros(min(features, _MOST_DESCRIPTIONS)),
     )
