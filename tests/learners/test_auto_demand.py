@@ -192,7 +192,7 @@ def test_an_off_season_without_demand_is_foreseen(period, length):
     for date, wanted in zip(dates[-length:], demand[-length:]):
         orders.append((decision := agent.choose([date])).arm)
         agent.update(decision, sold=min(wanted, decision.arm))
-    assert np.sum(np.abs(orders - 100 * is_on[-length:]) > 30) <= length // 26
+    assert np.sum(np.abs(orders - 100 * is_on[-length:]) > 30) <= 1 + length // 52
 
 
 @pytest.mark.parametrize("pack", [0.5, 6, 100])

@@ -10,6 +10,7 @@ from graphbandits._jit.compile import kernel, not_inlined
 from graphbandits.core.arrays import Floats, cell, zeros
 from graphbandits.core.exp import exp, logistic
 from graphbandits.learners.auto.demand.recent import RecentValues
+from graphbandits.learners.forecast import CHANCES
 
 LOGISTIC_SCALE = 0.54
 """Per standard deviation. This matches a normal law's quantiles from about 10% to 90%."""
@@ -73,7 +74,8 @@ class DemandDistribution(NamedTuple):
                     root, self.locations[part], self.scales[part]
                 )
         for view in range(len(self.recent_weights)):
-            total += self.recent_weights[view] * self.recent.below(view, value)
+            if self.recent_weights[view] > 0.0:
+                total += self.recent_weights[view] * self.recent.below(view, value)
         return total
 
     def below(self, value: float) -> float:
@@ -82,28 +84,29 @@ class DemandDistribution(NamedTuple):
             return own
         return float(own + self.trust[0] * (self.own_below(value / self.factor[0]) - own))
 
+    def log_odds_below(self, value: float) -> float:
+        below = min(max(self.below(value), 1e-9), 1.0 - 1e-9)
+        return math.log(below / (1.0 - below))
+
     @not_inlined
-    def quantile(self, chance: float, start: float, stride: float) -> float:
-        """The search goes up from `start`, which must lie below, in growing strides."""
-        low, under = start, self.below(start) - chance
-        if under >= 0.0:
-            return start
-        high, over = low + stride, self.below(low + stride) - chance
-        while over < 0.0 and stride < 1e150:
-            stride *= 3.0
-            low, under, high = high, over, high + stride
-            over = self.below(high) - chance
-        tolerance = 0.004 * chance * (1.0 - chance)
-        for _ in range(40):  # False position, with the Illinois rule.
-            value = low - under * (high - low) / (over - under)
-            miss = self.below(value) - chance
-            if abs(miss) < tolerance:
-                break
-            if miss < 0.0:
-                low, under, over = value, miss, 0.5 * over
-            else:
-                high, over, under = value, miss, 0.5 * under
-        return float(value)
+    def write_quantiles(self, least: float, deviation: float, quantiles: Floats) -> None:
+        """At `CHANCES`, by secants on the log odds, which are nearly straight."""
+        value, odds, slope, low = least, self.log_odds_below(least), 2.0 / deviation, least
+        for place in range(len(CHANCES)):
+            target, high = math.log(CHANCES[place] / (1.0 - CHANCES[place])), math.inf
+            for _ in range(60):
+                if abs(odds - target) < 0.01 or (value == least and odds > target):
+                    break
+                low, high = (value, high) if odds < target else (low, value)
+                step = min(value + (target - odds) / slope, 3.0 * (value + deviation))
+                if not low < step < high:
+                    step = 0.5 * (low + min(high, 3.0 * (low + deviation)))
+                if step == value:
+                    break
+                next_odds = self.log_odds_below(step)
+                slope = max((next_odds - odds) / (step - value), 0.2 * slope)
+                value, odds = step, next_odds
+            quantiles[place] = low = value
 
 
 def new_distribution(parts: int, recent: RecentValues) -> DemandDistribution:

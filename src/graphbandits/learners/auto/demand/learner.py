@@ -113,6 +113,8 @@ class DemandAutoState(NamedTuple):
         self.forecast(feedback.t, feedback.context, feedback.notes)
         low, high = forecaster.ends(value, is_exact)
         chance, phase = 1.0 - forecaster.distribution.own_below(low), forecaster.inputs.now.phase[0]
+        if not is_ready:  # A mere guess is no reason to expect a sell-out.
+            chance = min(chance, 0.7)
         self.ordering.note_outcome(feedback.played, int(phase), value, is_exact, chance)
         if not is_ready:
             return
@@ -141,17 +143,16 @@ class DemandAutoState(NamedTuple):
         numbers[Reported.START.value] = self.loan.now.start[0]
         numbers[Reported.START_VARIANCE.value] = self.loan.now.start_variance[0]
         deviation = math.exp(now.log_mean[0]) * math.sqrt(now.variance[0])
-        value, chance, mean, stride = 1e-3 * unit, 0.0, 0.0, deviation
+        quantiles = numbers[Reported.QUANTILES.value : Reported.EFFECTS.value]
+        demand.write_quantiles(1e-3 * unit, deviation, quantiles)
+        mean = chance = last = 0.0
         for place in range(len(CHANCES)):
-            last = value
-            value = demand.quantile(CHANCES[place], last, stride)
-            stride = max(1.2 * (value - last), 0.02 * deviation) if place else 0.5 * deviation
-            kept = value if value > 0.5 * unit else 0.0
-            before = numbers[Reported.QUANTILES.value + place - 1] if place else kept
-            mean += (CHANCES[place] - chance) * 0.5 * (before + kept)
-            numbers[Reported.QUANTILES.value + place] = value if is_rounded else kept
-            chance = CHANCES[place]
-        numbers[Reported.MEAN.value] = mean + (1.0 - chance) * kept
+            value = quantiles[place] * (quantiles[place] > 0.5 * unit)
+            mean += (CHANCES[place] - chance) * 0.5 * (last + value)
+            chance, last = CHANCES[place], value
+            if not is_rounded:
+                quantiles[place] = value
+        numbers[Reported.MEAN.value] = mean + (1.0 - chance) * last
         self.write_effects(numbers[Reported.EFFECTS.value :], shift)
 
     def write_effects(self, effects: Floats, shift: float) -> None:

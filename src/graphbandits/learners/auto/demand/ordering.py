@@ -22,8 +22,8 @@ class OrderingParams(NamedTuple):
     # The rise in the critical ratio for the doubt that an exact outcome would remove.
     optimism: float = 1.2
     # The odds that a weekday's demand is far above its stock: at first, and gained in a period.
-    first_odds: float = 0.1
-    hazard: float = 0.003
+    first_odds: float = 0.07
+    hazard: float = 0.0007
     # Finding that out pays for about this many periods, until the filters would have.
     horizon: float = 5.0
 
@@ -118,8 +118,7 @@ class Ordering(NamedTuple):
     ) -> None:
         """`chance` is what the forecast gave to selling that much."""
         self.sold_out_share[0] += 0.1 * ((not is_exact) - self.sold_out_share[0])
-        # Where the forecast has already moved past a coarse level, the run still counts.
-        odds = (abs(self.odds[phase]) + self.params.hazard) / min(max(chance, 0.25), 0.85)
+        odds = (abs(self.odds[phase]) + self.params.hazard) / max(chance, 0.5)
         self.odds[phase] = 0.0 if is_exact else min(odds, 100.0)
         for place in (phase, _ALL):
             if not self.levels[played]:  # It was shown the demand anyway, and needs no look.

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from graphbandits._jit.compile import not_inlined
+from graphbandits._jit.compile import not_inlined, reduction
 from graphbandits.core.arrays import Floats, Ints, zeros
 
 KEPT = 112  # Sixteen weeks of days.
@@ -18,6 +18,14 @@ _FADING = (0.97, 0.99)
 _OTHER_PHASE = 0.003  # So that a phase that has not been seen yet has a forecast.
 # Each value is spread over this share of the deviation, so that one near it has a probability.
 _SMOOTHING = 0.3
+
+
+@reduction
+def _mass_below(values: Floats, masses: Floats, size: int, value: float, width: float) -> float:
+    steepness, total = 1.0 / width, 0.0
+    for place in range(size):
+        total += masses[place] * min(max((value - values[place]) * steepness + 0.5, 0.0), 1.0)
+    return total
 
 
 class RecentValues(NamedTuple):
@@ -90,11 +98,8 @@ class RecentValues(NamedTuple):
             self.widths[view] = max(2.0 * _SMOOTHING * deviation, unit)
 
     def below(self, view: int, value: float) -> float:
-        masses, width, total = self.masses[view], self.widths[view], 0.0
-        steepness = 1.0 / width
-        for place in range(self.size[0]):
-            share = (value - self.values[place]) * steepness + 0.5
-            total += masses[place] * min(max(share, 0.0), 1.0)
+        width = self.widths[view]
+        total = _mass_below(self.values, self.masses[view], self.size[0], value, width)
         top = self.values[max(self.size[0] - 1, 0)]
         share = (value - top + 0.5 * width) / (0.5 * top + 2.0 * width)
         return float(total + self.beyond[view] * min(max(share, 0.0), 1.0))
