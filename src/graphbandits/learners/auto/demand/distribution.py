@@ -9,6 +9,7 @@ from typing import NamedTuple
 from graphbandits._jit.compile import kernel, not_inlined
 from graphbandits.core.arrays import Floats, cell, zeros
 from graphbandits.core.exp import exp, logistic
+from graphbandits.learners.auto.demand.calibration import Calibration, new_calibration
 from graphbandits.learners.auto.demand.recent import RecentValues
 from graphbandits.learners.forecast import CHANCES
 
@@ -52,6 +53,7 @@ class DemandDistribution(NamedTuple):
     factor: Floats
     trust: Floats
     """With this probability, the demand is multiplied by the `factor` that other series suggest."""
+    calibration: Calibration
 
     def put(self, part: int, weight: float, location: float, scale: float) -> None:
         self.weights[part] = weight
@@ -78,11 +80,12 @@ class DemandDistribution(NamedTuple):
                 total += self.recent_weights[view] * self.recent.below(view, value)
         return total
 
+    @not_inlined
     def below(self, value: float) -> float:
-        own = self.own_below(value)
-        if self.factor[0] == 1.0:
-            return own
-        return float(own + self.trust[0] * (self.own_below(value / self.factor[0]) - own))
+        below = self.own_below(value)
+        if self.factor[0] != 1.0:
+            below += self.trust[0] * (self.own_below(value / self.factor[0]) - below)
+        return self.calibration.apply(below)
 
     def log_odds_below(self, value: float) -> float:
         below = min(max(self.below(value), 1e-9), 1.0 - 1e-9)
@@ -109,10 +112,20 @@ class DemandDistribution(NamedTuple):
             quantiles[place] = low = value
 
 
-def new_distribution(parts: int, recent: RecentValues) -> DemandDistribution:
+def new_distribution(
+    parts: int, recent: RecentValues, calibration_rate: float
+) -> DemandDistribution:
     weights, locations, scales = zeros((3, parts))
     scales[:] = 1.0
     recent_weights = zeros(len(recent.masses))
     return DemandDistribution(
-        weights, locations, scales, cell(), recent, recent_weights, cell(1.0), cell()
+        weights,
+        locations,
+        scales,
+        cell(),
+        recent,
+        recent_weights,
+        cell(1.0),
+        cell(),
+        new_calibration(calibration_rate),
     )

@@ -66,6 +66,7 @@ class ForecasterParams(NamedTuple):
     # The step of each weekday's own noise, and the share of it that each step forgets.
     phase_rate: float = 0.04
     phase_fading: float = 0.0025
+    calibration: float = 0.05  # Its step.
     # Until something has been left over, it expects this many times the most that has sold.
     growth: float = 1.8
     closures: ClosureParams = ClosureParams()
@@ -324,7 +325,7 @@ def new_forecaster(features: int, step: float, params: ForecasterParams) -> Dema
         patterns=new_patterns(features, params.patterns),
         special_days=new_special_days(bool(features), params.special_days),
         members=new_fixed_share(prior, params.rate, params.share),
-        distribution=new_distribution(OUTLIER + 1, new_recent_values()),
+        distribution=new_distribution(OUTLIER + 1, new_recent_values(), params.calibration),
         closures=new_closures(params.closures),
         unit=new_demand_unit(step),
         phase_noise=zeros(PHASES),

@@ -118,15 +118,19 @@ class DemandAutoState(NamedTuple):
         self.ordering.note_outcome(feedback.played, int(phase), value, is_exact, chance)
         if not is_ready:
             return
-        if feedback.notes[0] != 1.0:
-            for member in range(2):
-                factor = 1.0 if member else feedback.notes[0]
-                upto = forecaster.distribution.own_below(high / factor)
-                self.trust.likelihoods[member] = upto - forecaster.distribution.own_below(
-                    low / factor
-                )
-            self.trust.learn()
+        self.score_corrections(feedback.notes[0], low, high)
         forecaster.learn(feedback.notes[1 + len(feedback.context) :], value, is_exact)
+
+    @not_inlined
+    def score_corrections(self, factor: float, low: float, high: float) -> None:
+        """The calibration, and the `factor` that the other series gave the decision."""
+        demand, trust = self.forecaster.distribution, self.trust
+        demand.factor[0], demand.trust[0] = factor, trust.weights[0]
+        demand.calibration.learn(demand.below(low), demand.below(high))
+        if factor != 1.0:
+            trust.likelihoods[0] = demand.own_below(high / factor) - demand.own_below(low / factor)
+            trust.likelihoods[1] = demand.own_below(high) - demand.own_below(low)
+            trust.learn()
 
     @not_inlined
     def write_report(self, explored: bool, shift: float) -> None:
