@@ -225,3 +225,10 @@ def test_a_rare_promotion_is_believed_after_three():
     dates, promoted = pd.date_range("2024-01-01", periods=301), np.arange(300) % 97 == 60
     agent = taught(np.random.default_rng(0).poisson(30 + 90 * promoted), dates, promotion=promoted)
     assert agent.predict([dates[-1], 1]).arm > 95
+
+
+def test_a_cycle_without_dates_is_followed_when_rows_are_missing():
+    rng = np.random.default_rng(0)
+    means = np.tile(rng.uniform(10, 200, 24), 250)[rng.random(6000) > 0.002]
+    env = gb.envs.Replay(Stock(range(301), 5, 2), rng.poisson(means))
+    assert -gb.compare(gb.Auto(), env, runs=1).loss[0, 0, -1] > 0.75 * 3 * means.sum()

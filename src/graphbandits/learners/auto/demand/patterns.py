@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from graphbandits._jit.compile import not_inlined
-from graphbandits.core.arrays import Floats, Ints, zeros
+from graphbandits.core.arrays import Floats, Ints, cell, zeros
 from graphbandits.core.hashing import KeyTable, new_key_table
 from graphbandits.learners.auto.interactions import (
     InteractionSelector,
@@ -40,6 +40,9 @@ class Patterns(NamedTuple):
     slots: KeyTable
     effects: Floats
     variances: Floats
+    last_errors: Floats
+    cycle_variance: Floats
+    """The least for a cycle's effects. One missing row shifts them all, so this is learnt."""
     active: Ints
     params: PatternParams
 
@@ -82,8 +85,21 @@ class Patterns(NamedTuple):
                 gain = self.variances[slot] * noise * precision / total
                 self.effects[slot] += gain * error
                 least = min(self.variances[slot], 1.0 / self.params.memory)
+                if place and self.is_cycle(self.selector.enlisted[place - 1], levels):
+                    least = self.adapt(slot, error)
                 self.variances[slot] = max(self.variances[slot] * (1.0 - share * gain), least)
         self.selector.learn(levels, error * math.sqrt(precision), share)
+
+    def is_cycle(self, group: int, levels: Floats) -> bool:
+        return len(levels) - len(CYCLES) <= group < len(levels)
+
+    def adapt(self, slot: int, error: float) -> float:
+        """Errors that repeat in one place of a cycle call for a shorter memory."""
+        step = 1.02 if error * self.last_errors[slot] > 0.0 else 1.0 / 1.02
+        self.last_errors[slot] = error
+        variance = max(self.cycle_variance[0] * step, 1.0 / self.params.memory)
+        self.cycle_variance[0] = min(variance, 2.0)
+        return float(self.cycle_variance[0])
 
 
 def columns_for(features: int) -> int:
@@ -94,6 +110,15 @@ def new_patterns(features: int, params: PatternParams) -> Patterns:
     paired = columns_for(features) - len(CYCLES)
     selector = new_interaction_selector(paired, len(CYCLES), params.selector)
     most = 2000 if features else sum(CYCLES)
-    effects, variances = zeros((2, most))
+    effects, variances, last_errors = zeros((3, most))
     active = zeros(1 + len(selector.enlisted), np.int64)
-    return Patterns(selector, new_key_table(most), effects, variances, active, params)
+    return Patterns(
+        selector,
+        new_key_table(most),
+        effects,
+        variances,
+        last_errors,
+        cell(1.0 / params.memory),
+        active,
+        params,
+    )
