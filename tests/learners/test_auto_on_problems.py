@@ -217,10 +217,11 @@ def test_auto_stays_finite_on_wild_input(seed):
     ("problem_on", "long_grid"),
     [
         (lambda grid: Stock(grid, 5, 3), np.arange(9997) / 204),
+        (lambda grid: Stock(grid, 5, 3), np.arange(9997) / 203.7),
         (lambda grid: Stock(grid, 5, 3), np.arange(10_000)),
         (lambda grid: Bid(grid, 50), np.arange(9997) / 204),
     ],
-    ids=["finer stock", "longer stock", "finer bids"],
+    ids=["finer stock", "no whole levels", "longer stock", "finer bids"],
 )
 def test_a_long_grid_earns_as_much_as_a_short_one_when_values_are_whole(problem_on, long_grid):
     short, long = (

@@ -104,6 +104,8 @@ class DemandAutoState(NamedTuple):
         forecaster.residual.precision[0] = 0.0
         if not is_exact and value <= 0.0:
             return
+        if not is_exact and forecaster.now.has_started[0]:
+            value = forecaster.unit.least_demand(value)
         for feature in range(len(self.unchanged)):
             value_now = feedback.context[feature]
             is_kept = value_now == (self.unchanged[feature] if self.outcomes[0] else value_now)

@@ -18,6 +18,12 @@ class DemandUnit(NamedTuple):
     """The shares of the recent values that were multiples of the step, and of 1."""
     step: float
 
+    def least_demand(self, sold_out: float) -> float:
+        """Selling out of 20.5 shows a demand of at least 21, if that comes in whole numbers."""
+        part = sold_out % self.size[0]
+        is_between = self.is_exact[0] > 0.0 and part > 1e-6 * self.size[0]
+        return float(sold_out - part + self.size[0]) if is_between else sold_out
+
     def learn(self, value: float, usual: float, rate: float) -> None:
         """From a value above 0 that was seen exactly."""
         steps = value / self.step
