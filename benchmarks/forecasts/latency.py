@@ -42,9 +42,7 @@ def pooled(folder: Path, store: Path) -> None:
                 times.append(1e3 * (time.process_time() - start))
                 each.update(decision, sold=min(wanted, decision.arm))
     first, median, most = times[0], np.median(times), max(times[1:])
-    print(
-        f"A decision, in ms: the first {first:.0f}, the median {median:.2f}, then at most {most:.0f}"
-    )
+    print(f"A decision, in ms: first {first:.0f}, median {median:.2f}, then at most {most:.0f}")
 
 
 if __name__ == "__main__":
