@@ -34,10 +34,11 @@ class _Remarks:
     """True if this is not the action that looked best. None if the learner does not say."""
 
 
-@dataclass(slots=True, unsafe_hash=True, init=False)
+@dataclass(unsafe_hash=True, init=False)
 class Decision(_Remarks):
     """One choice of an `Agent`. Its outcome may be reported later, by this record or its `id`."""
 
+    __slots__ = ("arm", "id", "probability", "probability_kind", "reveals")
     id: int
     """1, 2, 3, … within its agent or series."""
     arm: Arm
