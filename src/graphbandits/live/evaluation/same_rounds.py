@@ -43,11 +43,10 @@ def on_the_same_rounds(
     if not (differ and rounds.bounds and len(rounds.seen)):
         return table
     (least, most), count = rounds.bounds, len(rounds.seen)
+    # As in `estimates_table`, one more value is imagined, so that equal ones do not look certain.
+    imagined = (rounds.tops - rounds.floors) ** 2 / 4
     below, above = (
-        half_width(
-            np.sqrt(count * each.var(0) + (most.max(0) - least.min(0)) ** 2 / 4) / count, count
-        )
-        for each in (least, most)
+        half_width(np.sqrt(count * each.var(0) + imagined) / count, count) for each in (least, most)
     )
     sure = least.mean(0)
     table = table.assign(estimate=sure, low=sure - below, high=most.mean(0) + above)
