@@ -1,6 +1,5 @@
 """One decision in words."""
 
-from graphbandits.learners.forecast import Forecast
 from graphbandits.live.records import PendingDecision
 
 
@@ -16,7 +15,7 @@ def decision_in_words(decision: PendingDecision) -> str:
     }
     lines = [f"Decision {decision.id} was {decision.arm!r}{why[decision.explored]}."]
     if decision.report is not None and spec.censored_problem:
-        lines.append(f"It {spec.censored_problem.forecast_in_words(Forecast(decision.report))}.")
+        lines.append(f"It {spec.censored_problem.forecast_in_words(decision.forecast)}.")
         if effects := spec.learner.effects(spec.setting, decision.report):
             lines += ["What moved that forecast:", *(f"  {effect}" for effect in effects)]
     return "\n".join(lines)

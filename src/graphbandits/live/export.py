@@ -11,7 +11,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from graphbandits.learners.forecast import Forecast
 from graphbandits.live.records import (
     Dropped,
     Outcome,
@@ -55,8 +54,7 @@ def _row(record: Record) -> dict[str, Any]:
         "status": record.reason if isinstance(record, Dropped) else "pending",
         "played": outcome and outcome.instead,
     }
-    forecast = None if decision.report is None else Forecast(decision.report)
-    added = forecast_cells(forecast, decision.explored)
+    added = forecast_cells(decision.forecast, decision.explored)
     # A feature of the user's keeps its own name.
     row.update(
         {f"Auto's {n}" if n in spec.features.names else n: each for n, each in added.items()}

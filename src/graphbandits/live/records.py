@@ -134,12 +134,16 @@ class PendingDecision:
     """The numbers of the learner's forecast."""
     explored: bool | None = None
 
+    @property
+    def forecast(self) -> Forecast | None:
+        return None if self.report is None else Forecast(self.report)
+
     def for_user(self) -> Decision:
         revealed, probability = self.request.revealed, self.probability
         reveals = (
             None if revealed is None or self.parts is not None else revealed[self.position].certain
         )
-        forecast = None if self.report is None else Forecast(self.report)
+        forecast = self.forecast
         if probability != probability:
             return Decision(self.id, self.arm, reveals, None, "unknown", forecast, self.explored)
         return Decision(self.id, self.arm, reveals, probability, "exact", forecast, self.explored)

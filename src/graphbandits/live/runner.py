@@ -72,10 +72,6 @@ class Runner:
             parts = parts if isinstance(parts, tuple) else (parts,)
             self._member = PoolMember(learner_state, series, parts)
 
-    @property
-    def pools(self) -> bool:
-        return self._member is not None
-
     def state(self) -> RunnerState:
         """It shares its contents with this runner."""
         stepper = self.stepper
@@ -152,7 +148,7 @@ class Runner:
         self.issued, self.places, self.counts = state.issued, state.places, state.counts
         self._start(state)
         self.has_changed = False
-        return Prediction(arm, decision.for_user().forecast)
+        return Prediction(arm, decision.forecast)
 
     def update(self, outcome: Outcome) -> None:
         self.has_changed = True

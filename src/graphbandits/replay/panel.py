@@ -29,7 +29,6 @@ class PanelSeries:
         setting = Setting(env.graph, env.length, env.problem, self._contexts.shape[1])
         state = learner.start(setting)
         assert isinstance(state, DemandAutoState)
-        self.state = state
         self.actions = np.zeros(len(self._contexts))
         self.times = days_in(self._contexts[:, 0])
         self._member = PoolMember(state, repr(name), name)
@@ -41,19 +40,18 @@ class PanelSeries:
         self._respond = Call(_respond, env.history, self._row, self.actions, self._buffers)
         self._update = Call(learner_steps.update, state, self._buffers)
 
-    def choose(self, row: int, pool: Pool | None) -> None:
-        if pool:
-            self._member.borrow(pool, self._contexts[row])
+    def choose(self, row: int, pool: Pool) -> None:
+        self._member.borrow(pool, self._contexts[row])
         self._row[0] = row
         self._show.run()
         self._choose.run()
         self._respond.run()
 
-    def update(self, row: int, pool: Pool | None) -> None:
+    def update(self, row: int, pool: Pool) -> None:
         self._row[0] = row
         self._show.run()
         self._update.run()
-        if pool and (given := self._member.row(row)):
+        if given := self._member.row(row):
             pool.add(given)
 
 

@@ -131,6 +131,11 @@ class Encoder(NamedTuple):
         return int(_FIRST_VALUE + min(known, most))
 
 
+def level_columns(features: int) -> int:
+    """How many levels `Encoder.encode` writes."""
+    return features + len(CALENDAR) * bool(features)
+
+
 def new_encoder(features: int) -> Encoder:
     rows, centre, spread = zeros(features), zeros((features, 2)), zeros((features, 2))
     distinct, is_binned, is_signed, has_categories = (zeros(features, np.int64) for _ in range(4))
@@ -236,7 +241,7 @@ def input_notes(setting: Setting, curved: bool = False) -> int:
 def new_inputs(setting: Setting, curved: bool = False) -> Inputs:
     """If `curved`, numbers also get bends, and small whole numbers get indicators."""
     features, (fixed, capacity) = setting.features, _sizes(setting, curved)
-    columns = features + len(CALENDAR) if features else 0
+    columns = level_columns(features)
     families, size = zeros(capacity, np.int64), zeros(1, np.int64)
     families[1:], families[1 + features :], size[0] = Family.NUMBERS, Family.BENDS, fixed
     return Inputs(

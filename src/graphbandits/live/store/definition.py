@@ -86,7 +86,8 @@ def read_definition(
 def _require_same(stored: Any, given: Any, what: str) -> None:
     """Where code is passed again, its options may change. The state is then rebuilt."""
     now = json.loads(to_text(encoded(given)))
-    if "$code" not in to_text(stored):  # Options that were added since have their defaults.
+    if now != stored and "$code" not in to_text(stored):
+        # Options that were added since have their defaults.
         stored = json.loads(to_text(encoded(decoded(stored, what))))
     was, name = (next(iter(each.values()))[0] for each in (stored, now))
     if now != stored and (was != name or "$code" not in to_text(stored)):

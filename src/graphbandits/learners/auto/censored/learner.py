@@ -29,7 +29,7 @@ from graphbandits.learners.censored.planner import (
     new_cells,
     new_planner,
 )
-from graphbandits.learners.contextual.encoder import CALENDAR, Encoder, new_encoder
+from graphbandits.learners.contextual.encoder import Encoder, level_columns, new_encoder
 from graphbandits.learners.forecast import ForecastReport, Reported, new_report
 from graphbandits.problems.censored import CensoredProblem
 from graphbandits.problems.spec import AutoHints
@@ -226,7 +226,7 @@ def new_censored_state(
     problem, features = setting.problem, setting.features
     assert isinstance(problem, CensoredProblem)
     whole_number("the number of features for Auto", features, 0, MOST_FEATURES)
-    hints, columns, cells = problem.hints(), _columns(features), new_cells(problem)
+    hints, columns, cells = problem.hints(), level_columns(features), new_cells(problem)
     axis = axis_for(problem, hints)
     ends = np.searchsorted(problem.cuts, problem.success_ranges(), "right")
     ends[:, 1] += 1
@@ -252,12 +252,8 @@ def new_censored_state(
     )
 
 
-def _columns(features: int) -> int:
-    return features + len(CALENDAR) * bool(features)
-
-
 def _notes(features: int, depth: int) -> int:
-    return features + _columns(features) + ECHOES * depth
+    return features + level_columns(features) + ECHOES * depth
 
 
 @dataclass(frozen=True)

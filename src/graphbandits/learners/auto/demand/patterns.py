@@ -16,7 +16,7 @@ from graphbandits.learners.auto.interactions import (
     SelectorParams,
     new_interaction_selector,
 )
-from graphbandits.learners.contextual.encoder import CALENDAR, NO_LEVEL
+from graphbandits.learners.contextual.encoder import NO_LEVEL, level_columns
 
 CYCLES = (5, 6, 12, 24, 168)
 """Looked for in the periods' numbers, if they have no dates. The filters have the cycle of 7."""
@@ -103,11 +103,11 @@ class Patterns(NamedTuple):
 
 
 def columns_for(features: int) -> int:
-    return features + len(CALENDAR) * bool(features) + len(CYCLES)
+    return level_columns(features) + len(CYCLES)
 
 
 def new_patterns(features: int, params: PatternParams) -> Patterns:
-    paired = columns_for(features) - len(CYCLES)
+    paired = level_columns(features)
     selector = new_interaction_selector(paired, len(CYCLES), params.selector)
     most = 2000 if features else sum(CYCLES)
     effects, variances, last_errors = zeros((3, most))
